@@ -1,0 +1,1 @@
+"""ClinSTS: clinical sentence similarity in English and Japanese."""

@@ -1,0 +1,1 @@
+"""Clusters, slices, comparisons and their figures. Knows no database."""

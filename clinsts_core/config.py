@@ -1,0 +1,28 @@
+"""Where things are: the workspace, the database and the files that ship with the product."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+WORKSPACE_VARIABLE = "CLINSTS_WORKSPACE"
+DATABASE_VARIABLE = "CLINSTS_DATABASE_URL"
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries app.py, pages/ and assets/ inside the package; a checkout has them beside it.
+APP_ROOT = _PACKAGE / "site" if (_PACKAGE / "site").is_dir() else _PACKAGE.parent
+
+
+def asset_path(*parts: str) -> Path:
+    return APP_ROOT.joinpath("assets", *parts)
+
+
+def workspace_folder(chosen: Path | None = None) -> Path:
+    folder = chosen or os.environ.get(WORKSPACE_VARIABLE) or user_data_path("clinsts", False)
+    return Path(folder).expanduser().resolve()
+
+
+def database_url() -> str | None:
+    return os.environ.get(DATABASE_VARIABLE) or None

@@ -1,0 +1,1 @@
+"""Reading and writing files, splits and pair mining. Knows no database."""

@@ -1,0 +1,1 @@
+"""The drug lexicon, the prescription parser and the medication graph."""

@@ -1,0 +1,1 @@
+"""One file a model, behind the contract in `base`. Knows no database."""

@@ -1,0 +1,292 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "audit_log",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_audit_log"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "datasets",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("scale_low", sa.Integer(), nullable=False),
+        sa.Column("scale_high", sa.Integer(), nullable=False),
+        sa.Column("language", sa.Text(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("is_demo", sa.Boolean(), nullable=False),
+        sa.Column("translator", sa.Text(), nullable=True),
+        sa.Column("source_id", sa.Integer(), nullable=True),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["datasets.id"], name="fk_datasets_source_id", ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_datasets"),
+        sa.UniqueConstraint("name", name="uq_datasets_name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "jobs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("parameters", sa.JSON(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("author_role", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("cancel_requested", sa.Boolean(), nullable=False),
+        sa.Column("fraction", sa.Double(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.Column("seconds_left", sa.Double(), nullable=True),
+        sa.Column("result", sa.JSON(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("started_at", sa.DateTime(), nullable=True),
+        sa.Column("heartbeat_at", sa.DateTime(), nullable=True),
+        sa.Column("finished_at", sa.DateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name="pk_jobs"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_jobs_status", "jobs", ["status"])
+
+    op.create_table(
+        "raters",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("simulated", sa.Boolean(), nullable=False),
+        sa.Column("language", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_raters"),
+        sa.UniqueConstraint("name", name="uq_raters_name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "runs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("folder", sa.Text(), nullable=False),
+        sa.Column("settings", sa.JSON(), nullable=False),
+        sa.Column("label_fingerprint", sa.Text(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("is_demo", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_runs"),
+        sa.UniqueConstraint("folder", name="uq_runs_folder"),
+        sa.UniqueConstraint("name", name="uq_runs_name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "sentences",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_sentences"),
+        sa.UniqueConstraint("hash", name="uq_sentences_hash"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "workers",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("heartbeat_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_workers"),
+        sa.UniqueConstraint("name", name="uq_workers_name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "accounts",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("rater_id", sa.Integer(), nullable=False),
+        sa.Column("password_hash", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("disabled", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["rater_id"], ["raters.id"], name="fk_accounts_rater_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_accounts"),
+        sa.UniqueConstraint("rater_id", name="uq_accounts_rater_id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "guidelines",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("dataset_id", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name="fk_guidelines_dataset_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_guidelines"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_guidelines_dataset_id", "guidelines", ["dataset_id"])
+
+    op.create_table(
+        "job_steps",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("job_id", sa.Integer(), nullable=False),
+        sa.Column("fraction", sa.Double(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.Column("loss", sa.Double(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["job_id"], ["jobs.id"], name="fk_job_steps_job_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_job_steps"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_job_steps_job_id", "job_steps", ["job_id"])
+
+    op.create_table(
+        "pairs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("dataset_id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("sentence1_id", sa.Integer(), nullable=False),
+        sa.Column("sentence2_id", sa.Integer(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("source_hash", sa.Text(), nullable=True),
+        sa.Column("split", sa.Text(), nullable=True),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.Column("excluded_reason", sa.Text(), nullable=True),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.Column("score_source", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name="fk_pairs_dataset_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["sentence1_id"], ["sentences.id"], name="fk_pairs_sentence1_id"),
+        sa.ForeignKeyConstraint(["sentence2_id"], ["sentences.id"], name="fk_pairs_sentence2_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_pairs"),
+        sa.UniqueConstraint("dataset_id", "key", name="uq_pairs_dataset_id_key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_pairs_dataset_id_id", "pairs", ["dataset_id", "id"])
+    op.create_index("ix_pairs_dataset_id_split_score", "pairs", ["dataset_id", "split", "score"])
+    op.create_index("ix_pairs_hash", "pairs", ["hash"])
+    op.create_index("ix_pairs_sentence1_id", "pairs", ["sentence1_id"])
+    op.create_index("ix_pairs_sentence2_id", "pairs", ["sentence2_id"])
+
+    op.create_table(
+        "studies",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("dataset_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("overlap_share", sa.Double(), nullable=False),
+        sa.Column("overlap_raters", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name="fk_studies_dataset_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_studies"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_studies_dataset_id", "studies", ["dataset_id"])
+
+    op.create_table(
+        "assignments",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=True),
+        sa.Column("rater_id", sa.Integer(), nullable=False),
+        sa.Column("pair_id", sa.Integer(), nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.Column("drawn", sa.Text(), nullable=False),
+        sa.Column("swapped", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["pair_id"], ["pairs.id"], name="fk_assignments_pair_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["rater_id"], ["raters.id"], name="fk_assignments_rater_id"),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name="fk_assignments_study_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_assignments"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_assignments_pair_id", "assignments", ["pair_id"])
+    op.create_index("ix_assignments_rater_id", "assignments", ["rater_id"])
+    op.create_index("ix_assignments_study_id", "assignments", ["study_id"])
+
+    op.create_table(
+        "predictions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("pair_id", sa.Integer(), nullable=True),
+        sa.Column("sentence1_id", sa.Integer(), nullable=False),
+        sa.Column("sentence2_id", sa.Integer(), nullable=False),
+        sa.Column("split", sa.Text(), nullable=False),
+        sa.Column("label", sa.Double(), nullable=True),
+        sa.Column("score", sa.Double(), nullable=False),
+        sa.Column("predicted_class", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["pair_id"], ["pairs.id"], name="fk_predictions_pair_id", ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name="fk_predictions_run_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["sentence1_id"], ["sentences.id"], name="fk_predictions_sentence1_id"
+        ),
+        sa.ForeignKeyConstraint(
+            ["sentence2_id"], ["sentences.id"], name="fk_predictions_sentence2_id"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_predictions"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_predictions_pair_id", "predictions", ["pair_id"])
+    op.create_index("ix_predictions_run_id", "predictions", ["run_id"])
+    op.create_index("ix_predictions_sentence1_id", "predictions", ["sentence1_id"])
+    op.create_index("ix_predictions_sentence2_id", "predictions", ["sentence2_id"])
+
+    op.create_table(
+        "score_revisions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("pair_id", sa.Integer(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["pair_id"], ["pairs.id"], name="fk_score_revisions_pair_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_score_revisions"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_score_revisions_pair_id", "score_revisions", ["pair_id"])
+
+    op.create_table(
+        "ratings",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("assignment_id", sa.Integer(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.Column("comment", sa.Text(), nullable=True),
+        sa.Column("seconds", sa.Double(), nullable=True),
+        sa.Column("guideline_version", sa.Integer(), nullable=True),
+        sa.Column("blind", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["assignment_id"],
+            ["assignments.id"],
+            name="fk_ratings_assignment_id",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_ratings"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_ratings_assignment_id", "ratings", ["assignment_id"])

@@ -1,0 +1,82 @@
+"""Reference scores: the adjudicated one, else the imported one, else the mean of the ratings."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from statistics import fmean
+from typing import Literal
+
+from sqlalchemy import insert, select, update
+
+from clinsts_core.store.database import Session, batches
+from clinsts_core.store.tables.datasets import Dataset, Pair, ScoreRevision
+from clinsts_core.store.tables.rating import Assignment, Rating
+
+# Practice, gold, repeats and re-ratings say something about the rater, or go to adjudication.
+COUNTED_PURPOSES = ("study", "imported")
+
+
+def record_scores(
+    session: Session,
+    scores: Mapping[int, float],
+    source: Literal["imported", "adjudicated"],
+    author: str,
+    note: str | None = None,
+) -> None:
+    """Adds a revision for each pair id."""
+    if scores:
+        shared = {"source": source, "author": author, "note": note}
+        rows = [{"pair_id": pair, "score": score, **shared} for pair, score in scores.items()]
+        session.execute(insert(ScoreRevision), rows)
+        refresh_scores(session, scores)
+
+
+def refresh_scores(session: Session, pair_ids: Iterable[int]) -> None:
+    """Call in the same write as any change to these pairs' ratings."""
+    changed_datasets = set()
+    for batch in batches(pair_ids):
+        references = _references(session, batch)
+        changes = []
+        for pair_id, dataset_id, *stored in session.execute(
+            select(Pair.id, Pair.dataset_id, Pair.score, Pair.score_source).where(
+                Pair.id.in_(batch)
+            )
+        ):
+            score, source = references.get(pair_id, (None, None))
+            if [score, source] != stored:
+                changes.append({"id": pair_id, "score": score, "score_source": source})
+                changed_datasets.add(dataset_id)
+        if changes:
+            session.execute(update(Pair), changes)
+    for dataset_id in changed_datasets:
+        mark_changed(session, dataset_id)
+
+
+def mark_changed(session: Session, dataset_id: int) -> None:
+    session.execute(
+        update(Dataset).where(Dataset.id == dataset_id).values(revision=Dataset.revision + 1)
+    )
+
+
+def _references(session: Session, pair_ids: list[int]) -> dict[int, tuple[float, str]]:
+    latest: defaultdict[int, dict[int, float | None]] = defaultdict(dict)
+    for pair_id, rater_id, score in session.execute(
+        select(Assignment.pair_id, Assignment.rater_id, Rating.score)
+        .join(Rating, Rating.assignment_id == Assignment.id)
+        .where(Assignment.pair_id.in_(pair_ids), Assignment.purpose.in_(COUNTED_PURPOSES))
+        .order_by(Rating.id)
+    ):
+        latest[pair_id][rater_id] = score
+    references = {
+        pair_id: (fmean(scores), "ratings")
+        for pair_id, by_rater in latest.items()
+        if (scores := [score for score in by_rater.values() if score is not None])
+    }
+    for pair_id, given, source in session.execute(
+        select(ScoreRevision.pair_id, ScoreRevision.score, ScoreRevision.source)
+        .where(ScoreRevision.pair_id.in_(pair_ids))
+        .order_by(ScoreRevision.source == "adjudicated", ScoreRevision.id)
+    ):
+        references[pair_id] = (given, source)
+    return references

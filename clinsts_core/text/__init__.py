@@ -1,0 +1,1 @@
+"""Normalising, tokenising, sentence splitting and similarity features."""

@@ -1,0 +1,1 @@
+"""What a user does, written once for both the app and the command line."""
