@@ -1,0 +1,51 @@
+"""Each kind's defaults, which depend on the language and the number of training pairs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from clinsts_core.errors import InputError
+from clinsts_core.models.settings import Kind, Settings
+from clinsts_core.pairs import Language
+
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+BEST_MULTILINGUAL_ENCODER = "google-bert/bert-base-multilingual-cased"
+BEST_ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L12-v2"
+
+STACKED_KINDS: tuple[Kind, ...] = ("voting", "best")
+KINDS_WITH_SENTENCE_VECTORS: tuple[Kind, ...] = ("enhanced", "m-heads", "voting", "best")
+SMALL_STUDY_PAIRS = 1000
+
+
+def default_encoder(language: Language) -> str:
+    return ENGLISH_ENCODER if language == "en" else MULTILINGUAL_ENCODER
+
+
+def resolve(settings: Settings, language: Language, pair_count: int) -> Settings:
+    """The settings with every default that the kind uses filled in."""
+    stacked = settings.graph or settings.kind in STACKED_KINDS
+    fine_tuned = settings.kind not in ("lexical", "bi-encoder")
+    if settings.folds == 1 and (stacked or not fine_tuned):
+        raise InputError(
+            f"This {settings.kind} run needs an out-of-fold prediction for every training pair.",
+            "Ask for 2 or more folds.",
+        )
+    defaults: dict[str, Any] = {"folds": 3 if stacked else 1 if fine_tuned else 5}
+    if settings.kind != "lexical":
+        defaults["encoder"] = default_encoder(language)
+    if settings.kind in KINDS_WITH_SENTENCE_VECTORS:
+        defaults["sentence_encoder"] = settings.encoder or default_encoder(language)
+    if fine_tuned:
+        defaults |= {
+            "epochs": 4 if pair_count < SMALL_STUDY_PAIRS else 3,
+            "learning_rate": 1e-4,
+            "pooling": "mean",
+            "mark_matches": True,
+        }
+    if settings.kind == "best":
+        english = language == "en"
+        defaults["encoder"] = BEST_ENGLISH_ENCODER if english else BEST_MULTILINGUAL_ENCODER
+    return settings.changed(
+        **{name: value for name, value in defaults.items() if getattr(settings, name) is None}
+    )

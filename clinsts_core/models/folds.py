@@ -1,0 +1,31 @@
+"""Cross-validation folds that keep repeated sentences together."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clinsts_core.errors import InputError
+from clinsts_core.pairs import TextPair, group_pairs
+
+
+def assign_folds(pairs: Sequence[TextPair], folds: int, seed: int) -> NDArray[np.int64]:
+    """A fold number for each pair. It depends on no label, so members of a run can share it."""
+    groups = np.asarray(group_pairs(pairs).groups, dtype=np.int64)
+    sizes = np.bincount(groups)
+    if len(sizes) < folds:
+        raise InputError(
+            f"{folds} folds need {folds} groups of pairs with no sentence in common, "
+            f"and the training pairs form {len(sizes)}.",
+            "Ask for fewer folds, or label more pairs.",
+        )
+    shuffled = np.random.default_rng(seed).permutation(len(sizes))
+    fold_of_group = np.empty(len(sizes), dtype=np.int64)
+    filled = np.zeros(folds, dtype=np.int64)
+    # Large groups go first, so that the small ones can level the folds.
+    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
+        fold = fold_of_group[group] = filled.argmin()
+        filled[fold] += sizes[group]
+    return fold_of_group[groups]

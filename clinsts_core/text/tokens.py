@@ -1,0 +1,141 @@
+"""Splits English and Japanese text into tokens that remember where they stood."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import Any, Literal, NamedTuple
+
+from clinsts_core.text import words
+from clinsts_core.text.language import is_japanese
+from clinsts_core.text.normalize import normalize_with_spans
+
+# "predicate" is a Japanese verb or adjective; English content words are all "word".
+TokenKind = Literal["word", "predicate", "function", "number", "punctuation"]
+
+_TOKEN = re.compile(
+    r"(?P<number>(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:\^[-+]?\d+)?|(?<![\w.])\.\d+)"
+    r"|(?P<word>[^\W\d_]+(?:'[^\W\d_]+)?)"
+    r"|(?P<punctuation>\S)"
+)
+_KIND_OF_PART: dict[str, TokenKind] = {
+    **dict.fromkeys(("動詞", "形容詞"), "predicate"),
+    **dict.fromkeys(("助詞", "助動詞", "接続詞", "連体詞", "代名詞", "感動詞"), "function"),
+    **dict.fromkeys(("補助記号", "空白"), "punctuation"),
+}
+_LONGEST_MECAB_INPUT = 4000
+# A tagger reuses its lattice, so its nodes are only valid until the next call.
+_TAGGER_LOCK = threading.Lock()
+
+
+class Token(NamedTuple):
+    """`text` is normalised and lower-case; `start` and `end` point into the text as typed."""
+
+    text: str
+    start: int
+    end: int
+    kind: TokenKind
+    dictionary_form: str | None = None
+
+    @property
+    def lemma(self) -> str:
+        """The dictionary form. For English, the first use loads a word list."""
+        return self.dictionary_form or _english_lemma(self.text)
+
+    @property
+    def is_content(self) -> bool:
+        """False for punctuation and stop words. Negation, side and numbers are content."""
+        return self.kind in ("word", "predicate", "number")
+
+
+@lru_cache(maxsize=8192)
+def tokenize(text: str) -> tuple[Token, ...]:
+    """Safe to call from several threads. Japanese is split by MeCab with UniDic."""
+    normal, spans = normalize_with_spans(text)
+    found = list(_japanese_tokens(normal)) if is_japanese(normal) else []
+    rest = list(normal)
+    for token in found:
+        rest[token.start : token.end] = " " * (token.end - token.start)
+    found.extend(_plain_token(match) for match in _TOKEN.finditer("".join(rest)))
+    found.sort(key=lambda token: token.start)
+    return tuple(
+        Token(word, spans[start][0], spans[end - 1][1], kind, form)
+        for word, start, end, kind, form in found
+    )
+
+
+def content_words(text: str) -> list[str]:
+    """Lemmas without punctuation and stop words; negation, side and numbers stay."""
+    return [token.lemma for token in tokenize(text) if token.is_content]
+
+
+def _plain_token(match: re.Match[str]) -> Token:
+    word, span = match[0].lower(), match.span()
+    if match.lastgroup == "number":
+        return Token(word, *span, "number", _plain_number(word))
+    if match.lastgroup == "punctuation":
+        return Token(word, *span, "punctuation", word)
+    if word in words.NUMBER_WORDS:
+        return Token(word, *span, "number", words.NUMBER_WORDS[word])
+    if word.endswith("n't") or word == "cannot":
+        return Token(word, *span, "word", "not")
+    stem = word.partition("'")[0] if word.endswith(words.CLITICS) else word
+    if stem in words.STOP_WORDS:
+        return Token(word, *span, "function", stem)
+    if stem in words.SIDES or stem in words.UNITS:
+        return Token(word, *span, "word", words.UNITS.get(stem, stem))
+    return Token(word, *span, "word", None if stem == word else stem)
+
+
+def _plain_number(written: str) -> str:
+    """1,000 and 1000.0 both give 1000."""
+    digits = written.replace(",", "")
+    if "." in digits and "^" not in digits:
+        digits = digits.rstrip("0").rstrip(".")
+    digits = digits.lstrip("0")
+    return digits if digits[:1].isdecimal() else f"0{digits}"
+
+
+def _japanese_tokens(normal: str) -> Iterator[Token]:
+    for offset in range(0, len(normal), _LONGEST_MECAB_INPUT):
+        with _TAGGER_LOCK:
+            nodes = [
+                (node.surface, node.feature_raw)
+                for node in _tagger()(normal[offset : offset + _LONGEST_MECAB_INPUT])
+            ]
+        end = offset
+        for surface, features in nodes:
+            start = normal.index(surface, end)
+            end = start + len(surface)
+            if is_japanese(surface):
+                yield _japanese_token(surface.lower(), start, end, features.split(","))
+
+
+def _japanese_token(word: str, start: int, end: int, features: list[str]) -> Token:
+    # UniDic tells homographs apart with a suffix after a hyphen. Unknown words have no lemma.
+    lemma = (features[7].partition("-")[0] if len(features) > 7 else "") or word
+    if features[1] == "数詞" and word in words.NUMBER_WORDS:
+        return Token(word, start, end, "number", words.NUMBER_WORDS[word])
+    if lemma in words.JAPANESE_NEGATING_ENDINGS and features[0] in ("助動詞", "形容詞"):
+        return Token(word, start, end, "predicate", "ない")
+    if lemma in words.STOP_WORDS:
+        return Token(word, start, end, "function", lemma)
+    return Token(word, start, end, _KIND_OF_PART.get(features[0], "word"), lemma)
+
+
+@cache
+def _tagger() -> Any:
+    import fugashi
+    import unidic_lite
+
+    folder = unidic_lite.DICDIR.replace("\\", "/")
+    return fugashi.GenericTagger(f'-d "{folder}" -r "{folder}/mecabrc"')
+
+
+@lru_cache(maxsize=65536)
+def _english_lemma(word: str) -> str:
+    import simplemma
+
+    return str(simplemma.lemmatize(word, lang="en")).lower()
