@@ -40,6 +40,19 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "experiments",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("request", sa.JSON(), nullable=False),
+        sa.Column("result", sa.JSON(), nullable=False),
+        sa.Column("is_demo", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_experiments"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_experiments_kind", "experiments", ["kind"])
+
+    op.create_table(
         "jobs",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
@@ -80,9 +93,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("folder", sa.Text(), nullable=False),
-        sa.Column("settings", sa.JSON(), nullable=False),
-        sa.Column("label_fingerprint", sa.Text(), nullable=False),
-        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("card", sa.JSON(), nullable=False),
         sa.Column("is_demo", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_runs"),
@@ -183,6 +194,25 @@ def upgrade() -> None:
     op.create_index("ix_pairs_sentence2_id", "pairs", ["sentence2_id"])
 
     op.create_table(
+        "run_datasets",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("dataset_id", sa.Integer(), nullable=True),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("label_fingerprint", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name="fk_run_datasets_dataset_id", ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name="fk_run_datasets_run_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_run_datasets"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_run_datasets_dataset_id", "run_datasets", ["dataset_id"])
+    op.create_index("ix_run_datasets_run_id", "run_datasets", ["run_id"])
+
+    op.create_table(
         "studies",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("dataset_id", sa.Integer(), nullable=False),
@@ -198,6 +228,15 @@ def upgrade() -> None:
     )
     op.create_index("ix_studies_dataset_id", "studies", ["dataset_id"])
 
+    op.create_table(
+        "trained_pairs",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name="fk_trained_pairs_run_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "hash", name="pk_trained_pairs"),
+    )
     op.create_table(
         "assignments",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -226,32 +265,25 @@ def upgrade() -> None:
         "predictions",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("run_id", sa.Integer(), nullable=False),
-        sa.Column("pair_id", sa.Integer(), nullable=True),
-        sa.Column("sentence1_id", sa.Integer(), nullable=False),
-        sa.Column("sentence2_id", sa.Integer(), nullable=False),
+        sa.Column("pair_id", sa.Integer(), nullable=False),
         sa.Column("split", sa.Text(), nullable=False),
         sa.Column("label", sa.Double(), nullable=True),
         sa.Column("score", sa.Double(), nullable=False),
         sa.Column("predicted_class", sa.Integer(), nullable=False),
+        sa.Column("low", sa.Double(), nullable=True),
+        sa.Column("high", sa.Double(), nullable=True),
+        sa.Column("spread", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(
-            ["pair_id"], ["pairs.id"], name="fk_predictions_pair_id", ondelete="SET NULL"
+            ["pair_id"], ["pairs.id"], name="fk_predictions_pair_id", ondelete="CASCADE"
         ),
         sa.ForeignKeyConstraint(
             ["run_id"], ["runs.id"], name="fk_predictions_run_id", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["sentence1_id"], ["sentences.id"], name="fk_predictions_sentence1_id"
-        ),
-        sa.ForeignKeyConstraint(
-            ["sentence2_id"], ["sentences.id"], name="fk_predictions_sentence2_id"
         ),
         sa.PrimaryKeyConstraint("id", name="pk_predictions"),
         sqlite_autoincrement=True,
     )
     op.create_index("ix_predictions_pair_id", "predictions", ["pair_id"])
-    op.create_index("ix_predictions_run_id", "predictions", ["run_id"])
-    op.create_index("ix_predictions_sentence1_id", "predictions", ["sentence1_id"])
-    op.create_index("ix_predictions_sentence2_id", "predictions", ["sentence2_id"])
+    op.create_index("ix_predictions_run_id_split", "predictions", ["run_id", "split"])
 
     op.create_table(
         "score_revisions",
