@@ -82,7 +82,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("simulated", sa.Boolean(), nullable=False),
-        sa.Column("language", sa.Text(), nullable=False),
+        sa.Column("language", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id", name="pk_raters"),
         sa.UniqueConstraint("name", name="uq_raters_name"),
         sqlite_autoincrement=True,
@@ -108,6 +108,15 @@ def upgrade() -> None:
         sa.Column("text", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_sentences"),
         sa.UniqueConstraint("hash", name="uq_sentences_hash"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "sign_in_attempts",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name_hash", sa.Text(), nullable=False),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_sign_in_attempts"),
         sqlite_autoincrement=True,
     )
     op.create_table(
@@ -237,6 +246,21 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("run_id", "hash", name="pk_trained_pairs"),
     )
+    op.create_table(
+        "visits",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("token_hash", sa.Text(), nullable=False),
+        sa.Column("rater_id", sa.Integer(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["rater_id"], ["raters.id"], name="fk_visits_rater_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_visits"),
+        sa.UniqueConstraint("token_hash", name="uq_visits_token_hash"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_visits_rater_id", "visits", ["rater_id"])
+
     op.create_table(
         "assignments",
         sa.Column("id", sa.Integer(), nullable=False),
