@@ -20,6 +20,15 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "comparisons",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("statistics", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_comparisons"),
+        sa.UniqueConstraint("digest", name="uq_comparisons_digest"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "datasets",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -120,6 +129,16 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "slices",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_slices"),
+        sa.UniqueConstraint("name", name="uq_slices_name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "workers",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -172,6 +191,22 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_job_steps_job_id", "job_steps", ["job_id"])
+
+    op.create_table(
+        "maps",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("settings", sa.JSON(), nullable=False),
+        sa.Column("projection", sa.Text(), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("pairs_fingerprint", sa.Text(), nullable=False),
+        sa.Column("vectors", sa.LargeBinary(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_maps_run_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_maps"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_maps_run_id", "maps", ["run_id"])
 
     op.create_table(
         "pairs",
@@ -286,6 +321,38 @@ def upgrade() -> None:
     op.create_index("ix_assignments_study_id", "assignments", ["study_id"])
 
     op.create_table(
+        "map_clusters",
+        sa.Column("map_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("terms", sa.JSON(), nullable=False),
+        sa.Column("typical_pair_ids", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["map_id"], ["maps.id"], name="fk_map_clusters_map_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("map_id", "number", name="pk_map_clusters"),
+    )
+    op.create_table(
+        "map_points",
+        sa.Column("map_id", sa.Integer(), nullable=False),
+        sa.Column("pair_id", sa.Integer(), nullable=False),
+        sa.Column("vector_row", sa.Integer(), nullable=False),
+        sa.Column("x", sa.Double(), nullable=False),
+        sa.Column("y", sa.Double(), nullable=False),
+        sa.Column("cluster", sa.Integer(), nullable=False),
+        sa.Column("traits", sa.Integer(), nullable=False),
+        sa.Column("sentence_group", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["map_id"], ["maps.id"], name="fk_map_points_map_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["pair_id"], ["pairs.id"], name="fk_map_points_pair_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("map_id", "pair_id", name="pk_map_points"),
+    )
+    op.create_index("ix_map_points_pair_id", "map_points", ["pair_id"])
+
+    op.create_table(
         "predictions",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("run_id", sa.Integer(), nullable=False),
@@ -325,6 +392,20 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_score_revisions_pair_id", "score_revisions", ["pair_id"])
+
+    op.create_table(
+        "slice_pairs",
+        sa.Column("slice_id", sa.Integer(), nullable=False),
+        sa.Column("pair_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["pair_id"], ["pairs.id"], name="fk_slice_pairs_pair_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["slice_id"], ["slices.id"], name="fk_slice_pairs_slice_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("slice_id", "pair_id", name="pk_slice_pairs"),
+    )
+    op.create_index("ix_slice_pairs_pair_id", "slice_pairs", ["pair_id"])
 
     op.create_table(
         "ratings",
