@@ -167,15 +167,17 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("dataset_id", sa.Integer(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("content", sa.JSON(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
             ["dataset_id"], ["datasets.id"], name="fk_guidelines_dataset_id", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("id", name="pk_guidelines"),
+        sa.UniqueConstraint("dataset_id", "version", name="uq_guidelines_dataset_id_version"),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_guidelines_dataset_id", "guidelines", ["dataset_id"])
-
     op.create_table(
         "job_steps",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -261,13 +263,23 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("dataset_id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
         sa.Column("overlap_share", sa.Double(), nullable=False),
         sa.Column("overlap_raters", sa.Integer(), nullable=False),
+        sa.Column("gold_share", sa.Double(), nullable=False),
+        sa.Column("repeat_share", sa.Double(), nullable=False),
+        sa.Column("order", sa.Text(), nullable=False),
+        sa.Column("run", sa.Text(), nullable=True),
+        sa.Column("unscored_only", sa.Boolean(), nullable=False),
+        sa.Column("last_pair_id", sa.Integer(), nullable=False),
+        sa.Column("is_open", sa.Boolean(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
             ["dataset_id"], ["datasets.id"], name="fk_studies_dataset_id", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("id", name="pk_studies"),
+        sa.UniqueConstraint("name", name="uq_studies_name"),
         sqlite_autoincrement=True,
     )
     op.create_index("ix_studies_dataset_id", "studies", ["dataset_id"])
@@ -305,6 +317,10 @@ def upgrade() -> None:
         sa.Column("purpose", sa.Text(), nullable=False),
         sa.Column("drawn", sa.Text(), nullable=False),
         sa.Column("swapped", sa.Boolean(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("token", sa.Text(), nullable=True),
+        sa.Column("turn", sa.Integer(), nullable=False),
+        sa.Column("renewed_at", sa.DateTime(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
             ["pair_id"], ["pairs.id"], name="fk_assignments_pair_id", ondelete="CASCADE"
@@ -314,11 +330,64 @@ def upgrade() -> None:
             ["study_id"], ["studies.id"], name="fk_assignments_study_id", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("id", name="pk_assignments"),
+        sa.UniqueConstraint(
+            "study_id",
+            "rater_id",
+            "pair_id",
+            "purpose",
+            name="uq_assignments_study_id_rater_id_pair_id_purpose",
+        ),
+        sa.UniqueConstraint("token", name="uq_assignments_token"),
         sqlite_autoincrement=True,
     )
     op.create_index("ix_assignments_pair_id", "assignments", ["pair_id"])
     op.create_index("ix_assignments_rater_id", "assignments", ["rater_id"])
-    op.create_index("ix_assignments_study_id", "assignments", ["study_id"])
+    op.create_index(
+        "ix_assignments_study_id_rater_id_turn", "assignments", ["study_id", "rater_id", "turn"]
+    )
+    op.create_index(
+        "ix_assignments_study_id_state_rater_id_purpose",
+        "assignments",
+        ["study_id", "state", "rater_id", "purpose"],
+    )
+
+    op.create_table(
+        "disputes",
+        sa.Column("pair_id", sa.Integer(), nullable=False),
+        sa.Column("dataset_id", sa.Integer(), nullable=False),
+        sa.Column("width", sa.Double(), nullable=False),
+        sa.Column("rerated", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name="fk_disputes_dataset_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["pair_id"], ["pairs.id"], name="fk_disputes_pair_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("pair_id", name="pk_disputes"),
+    )
+    op.create_index(
+        "ix_disputes_dataset_id_width_pair_id", "disputes", ["dataset_id", "width", "pair_id"]
+    )
+
+    op.create_table(
+        "known_answers",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("pair_id", sa.Integer(), nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=False),
+        sa.Column("explanation", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["pair_id"], ["pairs.id"], name="fk_known_answers_pair_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name="fk_known_answers_study_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_known_answers"),
+        sa.UniqueConstraint("study_id", "pair_id", name="uq_known_answers_study_id_pair_id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_known_answers_pair_id", "known_answers", ["pair_id"])
 
     op.create_table(
         "map_clusters",
@@ -351,6 +420,76 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("map_id", "pair_id", name="pk_map_points"),
     )
     op.create_index("ix_map_points_pair_id", "map_points", ["pair_id"])
+
+    op.create_table(
+        "members",
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("rater_id", sa.Integer(), nullable=False),
+        sa.Column("active", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["rater_id"], ["raters.id"], name="fk_members_rater_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name="fk_members_study_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("study_id", "rater_id", name="pk_members"),
+    )
+    op.create_index("ix_members_rater_id", "members", ["rater_id"])
+
+    op.create_table(
+        "offers",
+        sa.Column("pair_id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("rater_id", sa.Integer(), nullable=False),
+        sa.Column("partner_id", sa.Integer(), nullable=False),
+        sa.Column("draw", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["pair_id"], ["pairs.id"], name="fk_offers_pair_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["rater_id"], ["raters.id"], name="fk_offers_rater_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name="fk_offers_study_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("pair_id", "study_id", "rater_id", name="pk_offers"),
+    )
+    op.create_index(
+        "ix_offers_study_id_rater_id_partner_id_draw",
+        "offers",
+        ["study_id", "rater_id", "partner_id", "draw"],
+    )
+
+    op.create_table(
+        "pool_entries",
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("pair_id", sa.Integer(), nullable=False),
+        sa.Column("stage", sa.Text(), nullable=False),
+        sa.Column("draw", sa.Double(), nullable=False),
+        sa.Column("priority", sa.Double(), nullable=False),
+        sa.Column("wanted", sa.Integer(), nullable=False),
+        sa.Column("taken", sa.Integer(), nullable=False),
+        sa.Column("held", sa.Boolean(), nullable=False),
+        sa.CheckConstraint("taken <= wanted", name="ck_pool_entries_limit"),
+        sa.ForeignKeyConstraint(
+            ["pair_id"], ["pairs.id"], name="fk_pool_entries_pair_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name="fk_pool_entries_study_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("study_id", "pair_id", name="pk_pool_entries"),
+    )
+    op.create_index("ix_pool_entries_pair_id", "pool_entries", ["pair_id"])
+    op.create_index(
+        "ix_pool_entries_study_id_stage_taken_draw",
+        "pool_entries",
+        ["study_id", "stage", "taken", "draw"],
+    )
+    op.create_index(
+        "ix_pool_entries_study_id_stage_taken_priority",
+        "pool_entries",
+        ["study_id", "stage", "taken", "priority"],
+    )
 
     op.create_table(
         "predictions",
@@ -427,3 +566,31 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_ratings_assignment_id", "ratings", ["assignment_id"])
+
+    op.create_table(
+        "inbox_items",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("assignment_id", sa.Integer(), nullable=False),
+        sa.Column("rating_id", sa.Integer(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("reply", sa.Text(), nullable=True),
+        sa.Column("closed_by", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["assignment_id"],
+            ["assignments.id"],
+            name="fk_inbox_items_assignment_id",
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["rating_id"], ["ratings.id"], name="fk_inbox_items_rating_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name="fk_inbox_items_study_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_inbox_items"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_inbox_items_assignment_id", "inbox_items", ["assignment_id"])
+    op.create_index("ix_inbox_items_rating_id", "inbox_items", ["rating_id"])
+    op.create_index("ix_inbox_items_study_id_outcome", "inbox_items", ["study_id", "outcome"])
