@@ -195,6 +195,19 @@ def upgrade() -> None:
     op.create_index("ix_job_steps_job_id", "job_steps", ["job_id"])
 
     op.create_table(
+        "kappa_targets",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("dataset_id", sa.Integer(), nullable=False),
+        sa.Column("weighting", sa.Text(), nullable=False),
+        sa.Column("kappa", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name="fk_kappa_targets_dataset_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_kappa_targets"),
+        sa.UniqueConstraint("dataset_id", name="uq_kappa_targets_dataset_id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "maps",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("run_id", sa.Integer(), nullable=False),
