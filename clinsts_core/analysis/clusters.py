@@ -1,0 +1,105 @@
+"""Groups pairs by topic in the embedding space, and says what sets each group apart."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Literal
+
+import numpy as np
+
+from clinsts_core.analysis.embedding import (
+    NUMBER,
+    Vectors,
+    principal_components,
+    sample_rows,
+    unit_length,
+)
+from clinsts_core.analysis.summaries import Integers
+
+Clustering = Literal["kmeans", "hdbscan"]
+CLUSTERING_TITLES: dict[Clustering, str] = {"kmeans": "k-means", "hdbscan": "HDBSCAN"}
+
+# The cluster of pairs that HDBSCAN finds in no dense region.
+UNCLUSTERED = -1
+TERMS = 8
+_SMALLEST_DENSE_CLUSTER = 5
+# Density means little in a hundred dimensions, and HDBSCAN's time grows with the square of n.
+_DENSITY_DIMENSIONS = 15
+_MOST_FOR_DENSITY = 10_000
+
+
+def find_clusters(vectors: Vectors, method: Clustering, k: int, seed: int = 0) -> Integers:
+    """Each pair's cluster, numbered from 0 by size. There are never more than distinct pairs."""
+    labels = _kmeans(vectors, k, seed) if method == "kmeans" else _hdbscan(vectors, seed)
+    sizes = Counter(label for label in labels.tolist() if label != UNCLUSTERED)
+    number = {label: place for place, (label, _) in enumerate(sizes.most_common())}
+    return np.array([number.get(label, UNCLUSTERED) for label in labels.tolist()], dtype=np.int64)
+
+
+def _kmeans(vectors: Vectors, k: int, seed: int) -> Integers:
+    from sklearn.cluster import KMeans
+
+    distinct, row_of_pair, copies = np.unique(
+        vectors, axis=0, return_inverse=True, return_counts=True
+    )
+    means = KMeans(min(k, len(distinct)), n_init=10, random_state=seed)
+    labels: Integers = means.fit_predict(distinct.astype(np.float64), sample_weight=copies)
+    return labels[row_of_pair]
+
+
+def _hdbscan(vectors: Vectors, seed: int) -> Integers:
+    from sklearn.cluster import HDBSCAN
+    from sklearn.metrics import pairwise_distances_argmin
+
+    if len(vectors) < 2 * _SMALLEST_DENSE_CLUSTER:
+        return np.full(len(vectors), UNCLUSTERED)
+    reduced = unit_length(principal_components(vectors, _DENSITY_DIMENSIONS))
+    fitted = reduced[sample_rows(len(reduced), _MOST_FOR_DENSITY, seed)]
+    finder = HDBSCAN(
+        min_cluster_size=max(_SMALLEST_DENSE_CLUSTER, len(fitted) // 100),
+        min_samples=_SMALLEST_DENSE_CLUSTER,
+        copy=True,
+    )
+    labels: Integers = finder.fit_predict(fitted)
+    if len(fitted) < len(reduced):
+        labels = labels[pairwise_distances_argmin(reduced, fitted)]
+    return labels
+
+
+def typical_rows(vectors: Vectors, rows: Integers, count: int) -> Integers:
+    """Those of `rows` that lie nearest their centre."""
+    members = vectors[rows]
+    distances = np.linalg.norm(members - members.mean(axis=0), axis=1)
+    return rows[np.argsort(distances, kind="stable")[:count]]
+
+
+def distinctive_terms(words: Sequence[Collection[str]], labels: Integers) -> dict[int, list[str]]:
+    """For each cluster, the words that its pairs hold more often than the others do.
+
+    A word scores p log(p / q), where p is the share of the cluster's pairs that hold it and q
+    the share of all pairs. A lone cluster gets its commonest words.
+    """
+    sizes = Counter(labels.tolist())
+    counts: dict[int, Counter[str]] = {label: Counter() for label in sizes}
+    overall: Counter[str] = Counter()
+    for label, held in zip(labels.tolist(), words, strict=True):
+        telling = {word for word in held if _is_telling(word)}
+        counts[label].update(telling)
+        overall.update(telling)
+
+    def weight(word: str, label: int) -> float:
+        share: float = counts[label][word] / sizes[label]
+        lift = share * len(labels) / overall[word]
+        return share if len(sizes) == 1 else share * float(np.log(lift))
+
+    terms = {}
+    for label, held_words in counts.items():
+        ranked = sorted((-weight(word, label), word) for word in held_words)
+        terms[label] = [word for negated, word in ranked[:TERMS] if negated < 0]
+    return terms
+
+
+def _is_telling(word: str) -> bool:
+    # One kanji is a word; one Latin letter is a fragment.
+    return word != NUMBER and (len(word) > 1 or not word.isascii())

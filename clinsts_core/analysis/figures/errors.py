@@ -1,0 +1,220 @@
+"""The map of pairs and the box plots of Kades et al. (2021), and errors by slice."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from clinsts_core.analysis.clusters import UNCLUSTERED
+from clinsts_core.analysis.figures.grids import forest, named_axis, short_label
+from clinsts_core.analysis.points import Cluster, Points, Slice
+from clinsts_core.analysis.summaries import Mask
+from clinsts_core.metrics import Doubles
+from clinsts_core.pairs import TextPair
+from clinsts_core.palette import ACCENT, CATEGORICAL, MUTED, plot_text, translucent
+from clinsts_core.text.language import is_japanese
+
+# Up to here points are drawn as vectors, which export well and need no WebGL.
+MOST_VECTOR_POINTS = 5000
+# The absolute error at which a point is fully opaque, and a signed colour is strongest.
+FULL_ERROR = 2.0
+_FAINTEST = 0.18
+_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross")
+# A point is too small to carry the near-white or near-black end of an ordinary scale.
+_RISING = ("#9fb3bd", "#2a8ca5", "#7b52ab", "#d55e00")
+_SIGNED = ("#0072b2", "#56b4e9", translucent(MUTED, 0.45), "#e69f00", "#d55e00")
+_HOVER_WIDTH = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Shading:
+    """A value to colour each point by. A scale that starts below 0 diverges."""
+
+    title: str
+    values: Doubles
+    low: float
+    high: float
+
+
+def cluster_colour(cluster: int) -> str:
+    return MUTED if cluster == UNCLUSTERED else CATEGORICAL[cluster % len(CATEGORICAL)]
+
+
+class PairMap:
+    """Draws the `shown` points, each carrying its pair's id. `texts` adds sentences on hover."""
+
+    def __init__(
+        self, points: Points, shown: Mask, texts: Sequence[TextPair] | None = None
+    ) -> None:
+        self._points = points
+        self._shown = shown
+        self._texts = texts
+        count = int(shown.sum())
+        self._kind = go.Scatter if count <= MOST_VECTOR_POINTS else go.Scattergl
+        self._size = float(np.clip(400 / np.sqrt(count + 1), 3, 11))
+
+    def by_cluster(self, clusters: Sequence[Cluster]) -> go.Figure:
+        """Opacity is the absolute error, and the legend has each cluster's mean error."""
+        strength = np.clip(np.abs(self._points.errors) / FULL_ERROR, 0, 1)
+        strength = np.nan_to_num(strength, nan=0.6 if np.isnan(strength).all() else 0.0)
+        opacity = (_FAINTEST + (1 - _FAINTEST) * strength).astype(np.float32)
+        traces, numbers = [], []
+        for cluster in clusters:
+            members = cluster.members & self._shown
+            if not members.any():
+                continue
+            error = cluster.summary.mean_abs_error.value
+            name = short_label(cluster.title, 28) + (
+                "" if error is None else f"  <b>{error:.2f}</b>"
+            )
+            symbol = _SYMBOLS[max(cluster.id, 0) // len(CATEGORICAL) % len(_SYMBOLS)]
+            style = {"color": cluster_colour(cluster.id), "symbol": symbol}
+            traces += self._with_key(name, members, style, opacity[members])
+            if cluster.id != UNCLUSTERED:
+                numbers.append(self._number(cluster.id, members))
+        title = "Cluster and mean error" if np.isfinite(self._points.errors).any() else "Cluster"
+        return self._figure(traces).update_layout(annotations=numbers, legend_title=title)
+
+    def by_split(self) -> go.Figure:
+        traces = []
+        styles = (
+            ("train", CATEGORICAL[4], "circle"),
+            ("dev", CATEGORICAL[2], "square"),
+            ("test", CATEGORICAL[5], "diamond"),
+        )
+        for split, colour, symbol in styles:
+            members = self._shown & (self._points.splits == split)
+            if members.any():
+                name = f"{split} ({members.sum():,})"
+                traces += self._with_key(name, members, {"color": colour, "symbol": symbol}, 0.65)
+        return self._figure(traces)
+
+    def by_value(self, shading: Shading) -> go.Figure:
+        known = self._shown & ~np.isnan(shading.values)
+        marker = {
+            "color": shading.values[known].astype(np.float32),
+            "colorscale": _SIGNED if shading.low < 0 else _RISING,
+            "cmin": shading.low,
+            "cmax": shading.high,
+            "colorbar": {
+                "title": {"text": short_label(shading.title, 80), "side": "right"},
+                "thickness": 12,
+            },
+        }
+        unknown = self._trace(self._shown & ~known, {"color": MUTED, "opacity": 0.12})
+        return self._figure([unknown, self._trace(known, marker)])
+
+    def _with_key(self, name: str, members: Mask, style: dict[str, Any], opacity: Any) -> list[Any]:
+        # A trace of its own keeps the legend's symbol opaque.
+        key = go.Scatter(x=[None], y=[None], mode="markers", marker={**style, "size": 10})
+        points = self._trace(members, {**style, "opacity": opacity})
+        return [points.update(legendgroup=name), key.update(name=name, legendgroup=name)]
+
+    def _trace(self, members: Mask, marker: dict[str, Any]) -> Any:
+        points = self._points
+        hover: dict[str, Any] = {"hoverinfo": "none"}
+        if self._texts is not None:
+            labels = [self._hover(row, self._texts[row]) for row in np.flatnonzero(members)]
+            hover = {"hoverinfo": "text", "hovertext": np.array(labels, dtype=object)}
+        return self._kind(
+            x=points.x[members].astype(np.float32),
+            y=points.y[members].astype(np.float32),
+            customdata=points.pair_ids[members],
+            mode="markers",
+            marker={"size": self._size, **marker},
+            selected={"marker": {"opacity": 1}},
+            unselected={"marker": {"opacity": 0.12}},
+            showlegend=False,
+            **hover,
+        )
+
+    def _hover(self, row: int, pair: TextPair) -> str:
+        values = (("score", self._points.truth[row]), ("predicted", self._points.predictions[row]))
+        figures = ", ".join(f"{name} {value:.1f}" for name, value in values if not np.isnan(value))
+        return f"<b>{figures or 'no score'}</b><br>{hover_pair(pair)}"
+
+    def _number(self, cluster: int, members: Mask) -> dict[str, Any]:
+        """Names a cluster on the map, so that colour is never the only clue."""
+        x, y = self._points.x[members], self._points.y[members]
+        middle = np.argmin(np.hypot(x - np.median(x), y - np.median(y)))
+        return {
+            "x": x[middle],
+            "y": y[middle],
+            "text": f"<b>{cluster}</b>",
+            "showarrow": False,
+            "font": {"color": "#16232b"},
+            "bgcolor": "rgba(255,255,255,0.85)",
+            "bordercolor": cluster_colour(cluster),
+            "borderwidth": 2,
+        }
+
+    def _figure(self, traces: Sequence[Any]) -> go.Figure:
+        layout = {
+            "xaxis": {"visible": False},
+            "yaxis": {"visible": False},
+            "dragmode": "lasso",
+            "height": 540,
+            "legend": {"tracegroupgap": 2},
+        }
+        return go.Figure(traces, layout)
+
+
+def hover_pair(pair: TextPair) -> str:
+    lines = []
+    for text in pair:
+        width = _HOVER_WIDTH // 2 if is_japanese(text) else _HOVER_WIDTH
+        wrapped = [text] if len(text) <= width else textwrap.wrap(text, width, max_lines=3)
+        lines.append("• " + "<br>  ".join(map(plot_text, wrapped)))
+    return "<br>".join(lines)
+
+
+def cluster_boxes(points: Points, clusters: Sequence[Cluster]) -> go.Figure:
+    """Notched box plots of absolute error. The dashed line is the mean; outliers are left out."""
+    drawn = [cluster for cluster in clusters if cluster.summary.n]
+    figure = go.Figure()
+    for place, cluster in enumerate(drawn):
+        errors = np.abs(points.errors[cluster.members & ~np.isnan(points.errors)])
+        lower, median, upper = np.quantile(errors, [0.25, 0.5, 0.75])
+        spread = upper - lower
+        within = errors[(errors >= lower - 1.5 * spread) & (errors <= upper + 1.5 * spread)]
+        figure.add_box(
+            x=[place],
+            q1=[lower],
+            median=[median],
+            q3=[upper],
+            lowerfence=[within.min()],
+            upperfence=[within.max()],
+            mean=[errors.mean()],
+            # The 95% interval of a median (McGill, Tukey and Larsen 1978).
+            notchspan=[1.57 * spread / np.sqrt(len(errors))],
+            notched=True,
+            name=short_label(cluster.title),
+            marker_color=cluster_colour(cluster.id),
+            hoverinfo="y",
+        )
+    names = ["none" if cluster.id == UNCLUSTERED else str(cluster.id) for cluster in drawn]
+    axis = named_axis(names, title="Cluster, with its number of scored pairs")
+    axis["ticktext"] = [
+        f"<b>{name}</b><br>{cluster.summary.n:,}"
+        for name, cluster in zip(names, drawn, strict=True)
+    ]
+    yaxis = {"title": "Absolute error", "rangemode": "tozero", "hoverformat": ".2f"}
+    return figure.update_layout(xaxis=axis, yaxis=yaxis, showlegend=False, height=360)
+
+
+def slice_errors(slices: Sequence[Slice], overall: float | None) -> go.Figure:
+    """Small slices are hollow, and the dashed line is the error over all pairs."""
+    drawn = [one for one in slices if one.summary.n]
+    return forest(
+        [one.name for one in drawn],
+        [one.summary.mean_abs_error for one in drawn],
+        filled=[not one.summary.small for one in drawn],
+        axis_title="Mean absolute error, with its 95% interval",
+        reference=overall,
+        colour=ACCENT,
+    )

@@ -1,0 +1,151 @@
+"""Several runs on their common pairs, and the tables that compare them."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from clinsts_core.analysis.comparison import Difference, Statistics
+from clinsts_core.analysis.summaries import Integers
+from clinsts_core.analysis.tables import Table
+from clinsts_core.metrics import METRIC_TITLES, METRICS, Figures, Scored, metric_style
+from clinsts_core.pairs import Grouping, TextPair, group_pairs
+
+# Raise it with any change to how the statistics are computed: stored ones are then passed over.
+METHOD_VERSION = 1
+CEILING_TITLE = "One rater against another"
+
+
+@dataclass(frozen=True, eq=False)
+class Entrant:
+    """A run, with its predictions for the common pairs and their ids in its own datasets."""
+
+    name: str
+    scored: Scored
+    pair_ids: Integers
+    kind: str = ""
+    settings: Mapping[str, object] = field(default_factory=dict)
+    seconds: float | None = None
+    pairs_per_second: float | None = None
+    out_of_date: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    entrants: Sequence[Entrant]
+    pairs: Sequence[TextPair]
+    split: str
+    not_shared: int = 0
+    trained_on: int = 0
+    notes: Sequence[str] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [entrant.name for entrant in self.entrants]
+
+    @cached_property
+    def grouping(self) -> Grouping:
+        return group_pairs(self.pairs)
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for two comparisons only if their statistics are equal."""
+        digest = hashlib.sha256(repr((METHOD_VERSION, self.grouping.groups)).encode())
+        for entrant in self.entrants:
+            for values in (entrant.scored.truth, entrant.scored.scores, entrant.scored.classes):
+                digest.update(values.tobytes())
+        return digest.hexdigest()
+
+    @property
+    def description(self) -> str:
+        """What was compared and what was left out, in sentences."""
+        parts = [f"Compared on {len(self.pairs):,} common {self.split} pairs."]
+        if self.trained_on:
+            parts.append(f"Left out because a run was trained on them: {self.trained_on:,}.")
+        if self.not_shared:
+            parts.append(f"Left out because some run lacks them: {self.not_shared:,}.")
+        return " ".join(filter(None, [*parts, self.grouping.note]))
+
+
+def leaderboard(
+    comparison: Comparison, statistics: Statistics, metric: str, ceiling: Figures | None = None
+) -> Table:
+    """The best at `metric` first."""
+
+    def standing(place: int) -> float:
+        value = statistics.figures[place][metric].value
+        return np.inf if value is None else value if metric == "mse" else -value
+
+    rows = []
+    for place in sorted(range(len(comparison.entrants)), key=standing):
+        run = comparison.entrants[place]
+        rows.append(
+            [
+                f"{run.name} (older than its labels)" if run.out_of_date else run.name,
+                *figure_cells(statistics.figures[place]),
+                _duration(run.seconds),
+                "–" if run.pairs_per_second is None else f"{run.pairs_per_second:,.0f}",
+            ]
+        )
+    if ceiling is not None:
+        rows.append([f"{CEILING_TITLE} ({ceiling.n:,} pairs)", *figure_cells(ceiling), "–", "–"])
+    return Table(
+        "Leaderboard", ["Run", *METRIC_TITLES.values(), "Training", "Pairs a second"], rows
+    )
+
+
+def figure_cells(figures: Figures) -> list[str]:
+    return ["–" if figures[name].value is None else figures.describe(name) for name in METRICS]
+
+
+def difference_table(names: Sequence[str], differences: Sequence[Difference]) -> Table:
+    rows = [
+        [
+            f"{names[one.first]} minus {names[one.second]}",
+            METRIC_TITLES[one.metric],
+            one.estimate.describe(f"+{metric_style(one.metric)}"),
+            "–" if one.p is None else "< 0.001" if one.p < 0.001 else f"{one.p:.3f}",
+            one.verdict(names),
+        ]
+        for one in differences
+    ]
+    p_title = "p (Holm)" if len(names) > 2 else "p"
+    return Table("Differences", ["Runs", "Metric", "Difference", p_title, "Verdict"], rows)
+
+
+def differing_settings(comparison: Comparison) -> Table:
+    settings = [entrant.settings for entrant in comparison.entrants]
+    rows = [
+        [name.replace("_", " "), *cells]
+        for name in dict.fromkeys(name for own in settings for name in own)
+        if len(set(cells := [_setting(own.get(name)) for own in settings])) > 1
+    ]
+    return Table("Settings that differ", ["Setting", *comparison.names], rows)
+
+
+def widest_gaps(comparison: Comparison, first: int, second: int, count: int = 20) -> Table:
+    """The pairs on which two runs' predictions are furthest apart."""
+    one, other = comparison.entrants[first], comparison.entrants[second]
+    gaps = np.abs(one.scored.scores - other.scored.scores)
+    columns = (one.scored.truth, one.scored.scores, other.scored.scores)
+    rows = [
+        [*comparison.pairs[row], *(f"{values[row]:.2f}" for values in columns)]
+        for row in np.argsort(-gaps, kind="stable")[:count]
+        if gaps[row]
+    ]
+    header = ["Sentence 1", "Sentence 2", "Score", one.name, other.name]
+    return Table("Pairs where the runs differ most", header, rows)
+
+
+def _setting(value: object) -> str:
+    return "–" if value is None else str(value)
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "–"
+    return f"{seconds:.1f} s" if seconds < 100 else f"{seconds / 60:.0f} min"

@@ -1,0 +1,72 @@
+"""The pairs on a map, and named sets of them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clinsts_core.analysis.summaries import ErrorSummary, Integers, Mask, summarize
+from clinsts_core.metrics import Doubles
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """One entry a pair, by rising id, without text. Scores are on 0-5, and NaN where unknown."""
+
+    pair_ids: Integers
+    x: Doubles
+    y: Doubles
+    clusters: Integers
+    traits: Integers
+    # Pairs that share a sentence share a group.
+    groups: Integers
+    splits: NDArray[np.str_]
+    truth: Doubles
+    # Only ever from a model that did not see the pair's label.
+    predictions: Doubles
+
+    def __len__(self) -> int:
+        return len(self.pair_ids)
+
+    @cached_property
+    def errors(self) -> Doubles:
+        return self.predictions - self.truth
+
+    def among(self, pair_ids: Collection[int]) -> Mask:
+        return np.isin(self.pair_ids, np.fromiter(pair_ids, dtype=np.int64))
+
+    def summary(self, members: Mask) -> ErrorSummary:
+        return summarize(self.errors[members], self.groups[members])
+
+    def worst_first(self, members: Mask) -> Integers:
+        """The members' rows by falling absolute error, then those that have none."""
+        rows = np.flatnonzero(members)
+        return rows[np.argsort(-np.abs(self.errors[rows]), kind="stable")]
+
+
+@dataclass(frozen=True, eq=False)
+class Subset:
+    name: str
+    members: Mask
+    summary: ErrorSummary
+
+
+@dataclass(frozen=True, eq=False)
+class Cluster(Subset):
+    id: int
+    terms: list[str]
+    typical_pair_ids: list[int]
+
+    @property
+    def title(self) -> str:
+        return self.name if self.id < 0 else f"{self.id}: {self.name}"
+
+
+@dataclass(frozen=True, eq=False)
+class Slice(Subset):
+    rule: str
+    saved: bool
