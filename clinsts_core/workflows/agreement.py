@@ -1,0 +1,103 @@
+"""A dataset's agreement, the lead's target for it, and the study report."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from datetime import date
+from pathlib import Path
+from threading import Lock
+
+from cachetools import LRUCache
+
+from clinsts_core.agreement import Weighting
+from clinsts_core.analysis.study import StudyAgreement
+from clinsts_core.analysis.study_report import study_report
+from clinsts_core.analysis.team_agreement import GivenRating, team_agreement
+from clinsts_core.datasets.tables import replacing
+from clinsts_core.errors import InputError
+from clinsts_core.pairs import Scale
+from clinsts_core.store import agreement as queries
+from clinsts_core.store.database import Session
+from clinsts_core.store.datasets import get_dataset
+from clinsts_core.store.pairs import StoredPair, pairs_by_id
+from clinsts_core.store.tables.datasets import Dataset
+from clinsts_core.workflows.context import Context, Role, requires
+
+DEMO_NOTE = "This is the demo: its pairs are synthetic and model-labelled, its raters simulated."
+
+# A page runs again at every click, and the figures change only with the ratings.
+_computed: LRUCache[Hashable, StudyAgreement] = LRUCache(maxsize=6)
+_computed_lock = Lock()
+
+
+@requires(Role.RESEARCHER)
+def measure_agreement(context: Context, name: str, relaxed: bool = False) -> StudyAgreement:
+    with context.workspace.read() as session:
+        dataset = get_dataset(session, name)
+        if relaxed and dataset.scale != Scale():
+            raise InputError(
+                f"The relaxed scale merges scores of 0-5, and this dataset's is {dataset.scale}.",
+                "Use the strict scale.",
+            )
+        state = (
+            (context.workspace.folder, name, dataset.created_at, dataset.revision, relaxed),
+            queries.latest_rating_id(session),
+            tuple(queries.guideline_changes(session, dataset.id)),
+        )
+        with _computed_lock:
+            if state not in _computed:
+                _computed[state] = _study(session, dataset, relaxed)
+            return _computed[state]
+
+
+def _study(session: Session, dataset: Dataset, relaxed: bool) -> StudyAgreement:
+    ratings = map(GivenRating._make, queries.blind_ratings(session, dataset.id))
+    team = team_agreement(ratings, dataset.scale, relaxed)
+    notes = [DEMO_NOTE] if dataset.is_demo else []
+    if left_out := queries.count_excluded_but_rated(session, dataset.id):
+        notes.append(f"Rated pairs that were then excluded, and so do not count: {left_out:,}.")
+    return StudyAgreement(
+        dataset=dataset.name,
+        scale=dataset.scale,
+        is_demo=dataset.is_demo,
+        team=team,
+        pair_counts=queries.count_pairs_by_state(session, dataset.id),
+        guideline_changes=queries.guideline_changes(session, dataset.id),
+        simulated_raters=queries.simulated_raters(session),
+        notes=notes + team.notes,
+    )
+
+
+@requires(Role.RESEARCHER)
+def rated_pairs(context: Context, pair_ids: Sequence[int]) -> dict[int, StoredPair]:
+    with context.workspace.read() as session:
+        return pairs_by_id(session, pair_ids)
+
+
+@requires(Role.RESEARCHER)
+def kappa_target(context: Context, name: str, weighting: Weighting) -> float | None:
+    """None unless the lead has set one for this weighting."""
+    with context.workspace.read() as session:
+        target = queries.find_target(session, get_dataset(session, name).id)
+    return target.kappa if target is not None and target.weighting == weighting else None
+
+
+@requires(Role.RESEARCHER)
+def set_kappa_target(
+    context: Context, name: str, weighting: Weighting, kappa: float | None
+) -> None:
+    """A dataset has one target. None removes it."""
+    if kappa is not None and not 0 <= kappa <= 1:
+        raise InputError(f"{kappa} is no target for kappa.", "Choose one from 0 to 1.")
+    with context.workspace.write() as session:
+        queries.replace_target(session, get_dataset(session, name).id, weighting, kappa)
+
+
+@requires(Role.RESEARCHER)
+def write_study_report(context: Context, name: str, file: Path) -> None:
+    strict = measure_agreement(context, name)
+    relaxed = measure_agreement(context, name, relaxed=True) if strict.scale == Scale() else None
+    with replacing(file) as stream:
+        stream.write(study_report(strict, relaxed, date.today()).encode())
+    with context.workspace.write() as session:
+        context.audit(session, "export", name, contents="study report")
