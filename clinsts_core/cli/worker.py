@@ -24,8 +24,12 @@ def worker(
     from clinsts_core.jobs.worker import Worker
 
     running = Worker(open_workspace(workspace))
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: running.stop())
-    running.run(until_idle)
+    stop_signals = (signal.SIGINT, signal.SIGTERM)
+    before = [signal.signal(number, lambda *_: running.stop()) for number in stop_signals]
+    try:
+        running.run(until_idle)
+    finally:
+        for number, handler in zip(stop_signals, before, strict=True):
+            signal.signal(number, handler)
     if as_json:
         print_json({"stopped": True})

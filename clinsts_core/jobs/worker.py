@@ -18,6 +18,7 @@ from pathlib import Path
 
 from clinsts_core.errors import ClinSTSError
 from clinsts_core.jobs.runner import Claim, run_job
+from clinsts_core.logs import hide_exception_text
 from clinsts_core.store import jobs
 from clinsts_core.store.tables.base import now
 from clinsts_core.store.workspace import Workspace
@@ -131,6 +132,7 @@ def _job_process(folder: Path, database_url: str | None, job_id: int, attempt: i
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(NICENESS)
+    hide_exception_text()
     threading.Thread(target=_exit_with_worker, daemon=True).start()
     run_job(Claim(Workspace(folder, database_url), job_id, attempt))
 

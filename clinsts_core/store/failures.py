@@ -34,6 +34,10 @@ _SQLITE = {
 _POSTGRESQL = {"53100": _FULL, "25006": _READ_ONLY, "XX001": _DAMAGED}
 
 
+class DamagedError(ClinSTSError):
+    """The database's file can't be read as one."""
+
+
 def explain(error: Exception) -> ClinSTSError | None:
     """None for a failure that is the program's own fault."""
     cause = getattr(error, "orig", error)
@@ -45,4 +49,6 @@ def explain(error: Exception) -> ClinSTSError | None:
         words = _UNREACHABLE if lost or state.startswith(("08", "57P")) else _POSTGRESQL.get(state)
     else:
         words = None
-    return ClinSTSError(*words) if words else None
+    if words is None:
+        return None
+    return DamagedError(*words) if words is _DAMAGED else ClinSTSError(*words)

@@ -16,6 +16,21 @@ DATABASE_FILE = "clinsts.db"
 OWNER_ONLY = 0o700
 
 
+def create_folder(folder: Path, database_file: Path | None = None) -> None:
+    """Readable by its owner only. A folder that holds other things keeps its permissions."""
+    try:
+        folder.mkdir(mode=OWNER_ONLY, parents=True, exist_ok=True)
+        if not any(folder.iterdir()):
+            folder.chmod(OWNER_ONLY)
+        if database_file is not None and not database_file.exists():
+            database_file.touch(mode=0o600)
+    except OSError as error:
+        raise InputError(
+            f"The workspace {folder} can't be made: {error.strerror}.",
+            "Choose a folder that you can write to with --workspace.",
+        ) from None
+
+
 class Workspace:
     """Made on first use, and migrated if an older release wrote it."""
 
@@ -26,7 +41,7 @@ class Workspace:
         self.database = Database(folder / DATABASE_FILE, database_url)
         self.read = self.database.read
         self.write = self.database.write
-        self._create_folder()
+        create_folder(folder, self.database.file)
         if not schema.is_current(self.database):
             with FileLock(folder / "migration.lock"):
                 if not schema.is_current(self.database):
@@ -57,19 +72,6 @@ class Workspace:
         folder = self.folder / name
         folder.mkdir(mode=OWNER_ONLY, exist_ok=True)
         return folder
-
-    def _create_folder(self) -> None:
-        try:
-            self.folder.mkdir(mode=OWNER_ONLY, parents=True, exist_ok=True)
-            if not any(self.folder.iterdir()):
-                self.folder.chmod(OWNER_ONLY)
-            if self.database.file is not None and not self.database.file.exists():
-                self.database.file.touch(mode=0o600)
-        except OSError as error:
-            raise InputError(
-                f"The workspace {self.folder} can't be made: {error.strerror}.",
-                "Choose a folder that you can write to with --workspace.",
-            ) from None
 
     def _back_up_database(self, revision: str) -> None:
         write_snapshot(self.database, self.backups_folder / f"before-upgrade-from-{revision}.db")
