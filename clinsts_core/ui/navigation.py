@@ -48,5 +48,6 @@ def current_page(role: Role) -> Page:
                 page_script(destination.name), title=title, icon=f":material/{destination.icon}:"
             )
             sections.setdefault(destination.section, []).append(page)
-    position = "hidden" if role is Role.RATER else "sidebar"
-    return st.navigation(sections, position=position, expanded=True)
+    return st.navigation(
+        sections, position="hidden" if role is Role.RATER else "sidebar", expanded=True
+    )
