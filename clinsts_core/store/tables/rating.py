@@ -67,6 +67,8 @@ class PoolEntry(Base):
     taken: Mapped[int] = mapped_column(default=0)
     # Flagged instead of rated, and offered to nobody until the lead has looked.
     held: Mapped[bool] = mapped_column(default=False)
+    # In a round: adjudication has changed the pair's reference score since it was sent.
+    corrected: Mapped[bool] = mapped_column(default=False)
 
 
 class Offer(Base):

@@ -483,6 +483,7 @@ def upgrade() -> None:
         sa.Column("wanted", sa.Integer(), nullable=False),
         sa.Column("taken", sa.Integer(), nullable=False),
         sa.Column("held", sa.Boolean(), nullable=False),
+        sa.Column("corrected", sa.Boolean(), nullable=False),
         sa.CheckConstraint("taken <= wanted", name="ck_pool_entries_limit"),
         sa.ForeignKeyConstraint(
             ["pair_id"], ["pairs.id"], name="fk_pool_entries_pair_id", ondelete="CASCADE"
