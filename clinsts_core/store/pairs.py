@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, insert, select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import aliased
 
-from clinsts_core.pairs import TextPair, text_hash
+from clinsts_core.pairs import TextPair
 from clinsts_core.store.database import Session, batches
 from clinsts_core.store.tables.datasets import Pair, Sentence
 
@@ -39,7 +39,7 @@ class StoredPair(NamedTuple):
         return (self.sentence1, self.sentence2)
 
 
-def pair_query() -> Select[Any]:
+def pair_query() -> Select[*tuple[Any, ...]]:
     """Selects the fields of `StoredPair`, in import order."""
     texts = {"sentence1": First.text, "sentence2": Second.text}
     columns = [texts[name] if name in texts else getattr(Pair, name) for name in StoredPair._fields]
@@ -63,16 +63,3 @@ def pairs_by_id(session: Session, pair_ids: Iterable[int]) -> dict[int, StoredPa
         for batch in batches(pair_ids)
         for row in session.execute(pair_query().where(Pair.id.in_(batch)))
     }
-
-
-def store_sentences(session: Session, texts: Iterable[str]) -> dict[str, int]:
-    """The id of each text, adding those that are new."""
-    ids: dict[str, int] = {}
-    for batch in batches(dict.fromkeys(texts)):
-        by_hash = {text_hash(text): text for text in batch}
-        query = select(Sentence.hash, Sentence.id).where(Sentence.hash.in_(by_hash))
-        known = set(session.scalars(query))
-        if new := [{"hash": key, "text": by_hash[key]} for key in by_hash if key not in known]:
-            session.execute(insert(Sentence), new)
-        ids.update((by_hash[key], row_id) for key, row_id in session.execute(query))
-    return ids

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from statistics import fmean
-from typing import Literal
 
 from sqlalchemy import insert, select, update
 
 from clinsts_core.store.database import Session, batches
+from clinsts_core.store.rating.disputes import refresh_disputes
 from clinsts_core.store.tables.datasets import Dataset, Pair, ScoreRevision
 from clinsts_core.store.tables.rating import Assignment, Rating
 
@@ -20,11 +20,11 @@ COUNTED_PURPOSES = ("study", "imported")
 def record_scores(
     session: Session,
     scores: Mapping[int, float],
-    source: Literal["imported", "adjudicated"],
+    source: str,
     author: str,
     note: str | None = None,
 ) -> None:
-    """Adds a revision for each pair id."""
+    """Adds a revision for each pair id. `source` is a `ScoreSource`."""
     if scores:
         shared = {"source": source, "author": author, "note": note}
         rows = [{"pair_id": pair, "score": score, **shared} for pair, score in scores.items()]
@@ -49,6 +49,7 @@ def refresh_scores(session: Session, pair_ids: Iterable[int]) -> None:
                 changed_datasets.add(dataset_id)
         if changes:
             session.execute(update(Pair), changes)
+        refresh_disputes(session, batch)
     for dataset_id in changed_datasets:
         mark_changed(session, dataset_id)
 
@@ -68,15 +69,22 @@ def _references(session: Session, pair_ids: list[int]) -> dict[int, tuple[float,
         .order_by(Rating.id)
     ):
         latest[pair_id][rater_id] = score
-    references = {
+    means = {
         pair_id: (fmean(scores), "ratings")
         for pair_id, by_rater in latest.items()
         if (scores := [score for score in by_rater.values() if score is not None])
     }
+    references = dict(means)
     for pair_id, given, source in session.execute(
         select(ScoreRevision.pair_id, ScoreRevision.score, ScoreRevision.source)
         .where(ScoreRevision.pair_id.in_(pair_ids))
-        .order_by(ScoreRevision.source == "adjudicated", ScoreRevision.id)
+        .order_by(
+            ScoreRevision.source == "adjudicated",
+            ScoreRevision.source == "imported",
+            ScoreRevision.id,
+        )
     ):
-        references[pair_id] = (given, source)
+        # A mean that was imported without its ratings stands in until the pair has some.
+        if source != "ratings" or pair_id not in means:
+            references[pair_id] = (given, source)
     return references

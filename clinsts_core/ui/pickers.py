@@ -12,7 +12,7 @@ from clinsts_core.ui.layout import empty_state
 from clinsts_core.workflows.context import Context
 
 if TYPE_CHECKING:
-    from clinsts_core.workflows.datasets import DatasetSummary
+    from clinsts_core.workflows.datasets.managing import DatasetSummary
     from clinsts_core.workflows.runs.catalog import RunSummary
 
 DEMO_NOTE = "synthetic, model-labelled"
@@ -21,7 +21,7 @@ _PICKER_WIDTH = 420
 
 def pick_dataset(context: Context, label: str = "Dataset") -> DatasetSummary:
     """With no dataset to pick, it says what to do and ends the page."""
-    from clinsts_core.workflows.datasets import list_datasets
+    from clinsts_core.workflows.datasets.managing import list_datasets
 
     datasets = {dataset.name: dataset for dataset in list_datasets(context)}
     if not datasets:
@@ -29,7 +29,7 @@ def pick_dataset(context: Context, label: str = "Dataset") -> DatasetSummary:
         empty_state("There are no datasets yet", advice, "datasets", "Import pairs")
         st.stop()
     name = pick_name(
-        label, list(datasets), "dataset", lambda name: _titled(name, datasets[name].is_demo)
+        label, list(datasets), "dataset", lambda name: with_demo_note(name, datasets[name].is_demo)
     )
     return datasets[name]
 
@@ -43,7 +43,9 @@ def pick_run(context: Context, label: str = "Run") -> RunSummary:
         advice = "Train a model on a labelled dataset, or load the demo on the Home page."
         empty_state("There are no trained runs yet", advice, "train", "Train a model")
         st.stop()
-    return runs[pick_name(label, list(runs), "run", lambda name: _titled(name, runs[name].is_demo))]
+    return runs[
+        pick_name(label, list(runs), "run", lambda name: with_demo_note(name, runs[name].is_demo))
+    ]
 
 
 def pick_name(
@@ -87,5 +89,5 @@ def pick_page(total: int, key: str, size: int = 50) -> int:
     return offset
 
 
-def _titled(name: str, is_demo: bool) -> str:
+def with_demo_note(name: str, is_demo: bool) -> str:
     return f"{name} ({DEMO_NOTE})" if is_demo else name

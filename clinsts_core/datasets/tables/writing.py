@@ -92,6 +92,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         unfinished = Path(name)
         with os.fdopen(handle, "wb") as stream:
             yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
         unfinished.replace(path)
     except OSError as error:
         raise InputError(

@@ -1,0 +1,97 @@
+"""The `import` command."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from clinsts_core.cli import common, file_options
+from clinsts_core.cli.common import DatasetOption, JsonOption, WorkspaceOption
+
+if TYPE_CHECKING:
+    from clinsts_core.workflows.datasets.adding import ImportReport
+
+commands = typer.Typer()
+
+_SKIPPED_ROWS_SHOWN = 20
+
+
+@commands.command("import")
+def import_pairs(
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="FILE", help="CSV, TSV, TXT, xls, xlsx, JSON, JSON Lines, Parquet."),
+    ],
+    dataset: DatasetOption,
+    split: Annotated[
+        str | None, typer.Option(metavar="train|dev|test", help="Put every pair in this split.")
+    ] = None,
+    columns: file_options.ColumnsOption = None,
+    gold: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The scores, one a line, as in n2c2.")
+    ] = None,
+    scale: Annotated[
+        str | None, typer.Option(metavar="LOW-HIGH", help="A new dataset's scale. Default: 0-5.")
+    ] = None,
+    translation_of: Annotated[
+        str | None,
+        typer.Option(metavar="D", help="The pairs are translations of this dataset's, by id."),
+    ] = None,
+    encoding: file_options.EncodingOption = None,
+    sheet: file_options.SheetOption = None,
+    delimiter: file_options.DelimiterOption = None,
+    header: file_options.HeaderOption = None,
+    quotes: file_options.QuotesOption = None,
+    skip_bad_rows: Annotated[
+        bool, typer.Option("--skip-bad-rows", help="Import the good rows, and list the others.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Report what would happen, and write nothing.")
+    ] = False,
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Add the pairs and ratings in a file to a dataset."""
+    from clinsts_core.datasets.columns import parse_columns
+    from clinsts_core.datasets.tables import InputFile, ReadOptions
+    from clinsts_core.pairs import Scale
+    from clinsts_core.workflows.datasets.adding import Destination, RejectedRowsError
+    from clinsts_core.workflows.datasets.importing import ImportRequest, import_file
+
+    request = ImportRequest(
+        InputFile.at(file),
+        Destination(
+            dataset, None if scale is None else Scale.parse(scale), translation_of=translation_of
+        ),
+        ReadOptions(encoding, sheet, delimiter, header, quotes),
+        parse_columns(columns),
+        None if gold is None else InputFile.at(gold),
+        split,
+        skip_bad_rows,
+    )
+    context = common.open_workspace(workspace)
+    try:
+        with common.progress_bar() as progress:
+            report = import_file(context, request, progress, dry_run)
+    except RejectedRowsError as refusal:
+        for warning in refusal.report.warnings:
+            common.warn(warning)
+        if as_json:
+            common.print_json(refusal.report.to_json())
+        raise
+    print_warnings(report)
+    if as_json:
+        common.print_json(report.to_json())
+    else:
+        common.say(report.describe() + (" Nothing was written." if dry_run else ""))
+
+
+def print_warnings(report: ImportReport) -> None:
+    for warning in report.warnings:
+        common.warn(warning)
+    for row, reason in report.rejected[:_SKIPPED_ROWS_SHOWN]:
+        common.warn(f"Skipped row {row}: {reason}")
+    if len(report.rejected) > _SKIPPED_ROWS_SHOWN:
+        common.warn("More rows were skipped; --json lists them all.")

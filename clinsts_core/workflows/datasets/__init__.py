@@ -1,0 +1,1 @@
+"""Bringing pairs in, looking after their datasets, and taking them out again."""
