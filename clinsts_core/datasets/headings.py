@@ -6,6 +6,8 @@ import re
 import unicodedata
 from collections.abc import Collection
 
+from clinsts_core.errors import InputError
+
 PAIR_ROLES = (
     "id",
     "sentence1",
@@ -90,6 +92,13 @@ def rater_of(name: str) -> str | None:
 
 def split_named(word: str) -> str | None:
     return _SPLITS.get(word) or _SPLITS.get(folded(word))
+
+
+def parse_split(word: str) -> str:
+    split = split_named(word)
+    if split is None:
+        raise InputError(f"'{word}' is not a split.", "Use train, dev or test.")
+    return split
 
 
 def exported_name(name: str, own_columns: Collection[str]) -> str:

@@ -17,7 +17,7 @@ from clinsts_core.datasets.tables.formulas import shield
 from clinsts_core.datasets.tables.source import cell_text
 from clinsts_core.errors import InputError
 
-Cell = str | int | float | None
+Cell = str | bool | int | float | None
 Rows = Iterable[Sequence[Cell]]
 TABLE_FORMATS = ("csv", "tsv", "jsonl", "xlsx", "parquet")
 _PARQUET_GROUP_ROWS = 20_000
@@ -147,7 +147,9 @@ def _write_workbook(stream: BinaryIO, header: Sequence[str], rows: Rows) -> None
                 for column, cell in enumerate(row):
                     if not cell_text(cell):
                         continue
-                    if not isinstance(cell, str):
+                    if isinstance(cell, bool):
+                        failed = sheet.write_boolean(index, column, cell)
+                    elif not isinstance(cell, str):
                         failed = sheet.write_number(index, column, cell)
                     elif cell.startswith("<r>") and cell.endswith("</r>"):
                         # The library would write such a string out as markup.
@@ -170,6 +172,8 @@ def _write_parquet(
 
     def type_of(column: int) -> str:
         types = {type(row[column]) for row in group if row[column] is not None}
+        if types == {bool}:
+            return "bool"
         if types == {int} and header[column] not in numbers:
             return "int64"
         is_numeric = types and not any(issubclass(kind, str) for kind in types)

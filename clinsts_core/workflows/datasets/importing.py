@@ -97,9 +97,7 @@ def open_import(
 
 
 def _read(workspace: Workspace, request: ImportRequest, progress: Progress) -> _Reading:
-    split = None if request.split is None else headings.split_named(request.split)
-    if request.split is not None and split is None:
-        raise InputError(f"'{request.split}' is not a split.", "Use train, dev or test.")
+    split = None if request.split is None else headings.parse_split(request.split)
     table = open_import(request.file, request.options, request.columns)
     columns = recognise_columns(table, request.columns)
     destination = _with_stated_scale(request.destination, table, columns)
