@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clinsts_core.errors import InputError
 from clinsts_core.pairs import TextPair, group_pairs
+from clinsts_core.progress import SILENT, Progress
+
+_ROWS_AT_ONCE = 1024
 
 
 def assign_folds(pairs: Sequence[TextPair], folds: int, seed: int) -> NDArray[np.int64]:
@@ -29,3 +33,22 @@ def assign_folds(pairs: Sequence[TextPair], folds: int, seed: int) -> NDArray[np
         fold = fold_of_group[group] = filled.argmin()
         filled[fold] += sizes[group]
     return fold_of_group[groups]
+
+
+def cross_predict(
+    fit: Callable[[NDArray[np.int64]], Callable[[NDArray[Any]], NDArray[Any]]],
+    features: NDArray[Any],
+    folds: NDArray[np.int64],
+    progress: Progress = SILENT,
+) -> NDArray[Any]:
+    """Out-of-fold outputs. `fit` takes the rows to learn from and returns a predicting function."""
+    numbers = np.unique(folds)
+    outputs = []
+    for done, fold in enumerate(numbers):
+        progress.report(done / len(numbers), f"Fitting fold {done + 1} of {len(numbers)}")
+        predict, held = fit(np.flatnonzero(folds != fold)), features[folds == fold]
+        outputs += [
+            predict(held[start : start + _ROWS_AT_ONCE])
+            for start in range(0, len(held), _ROWS_AT_ONCE)
+        ]
+    return np.concatenate(outputs)[np.argsort(np.argsort(folds, kind="stable"))]
