@@ -66,9 +66,7 @@ class _Ranks:
 
     def __init__(self, values: Doubles) -> None:
         self._order = np.argsort(values, kind="stable")
-        _, self._tie_of_item, sizes = np.unique(
-            values, return_inverse=True, return_counts=True
-        )
+        _, self._tie_of_item, sizes = np.unique(values, return_inverse=True, return_counts=True)
         self._tie_starts = np.cumsum(sizes) - sizes
 
     def under(self, weights: Doubles) -> Doubles:
@@ -85,9 +83,7 @@ class Scored:
         self.scores = np.asarray(scores, dtype=np.float64)
         self.classes = np.asarray(classes, dtype=np.int64)
         if not self.truth.shape == self.scores.shape == self.classes.shape:
-            raise ValueError(
-                "There must be one score and one class for each reference score."
-            )
+            raise ValueError("There must be one score and one class for each reference score.")
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -111,19 +107,14 @@ class Scored:
             figures[f"{prefix}class_pearson"] = weighted_pearson(
                 true.astype(np.float64), predicted.astype(np.float64), weights
             )
-            figures[f"{prefix}accuracy"] = (
-                weights @ (true == predicted) / weights.sum(axis=1)
-            )
+            figures[f"{prefix}accuracy"] = weights @ (true == predicted) / weights.sum(axis=1)
         return figures
 
     def values(self) -> dict[str, float]:
         """Every metric without an interval; NaN where it is undefined."""
         if not len(self):
             return dict.fromkeys(METRICS, float("nan"))
-        return {
-            name: float(row[0])
-            for name, row in self.under(np.ones((1, len(self)))).items()
-        }
+        return {name: float(row[0]) for name, row in self.under(np.ones((1, len(self)))).items()}
 
 
 class Bootstrap:
@@ -145,21 +136,24 @@ class Bootstrap:
         batch = max(1, _WEIGHTS_PER_BATCH // len(self._group_of_pair))
         for done in range(0, self.draws, batch):
             rows = min(batch, self.draws - done)
-            picks = (
-                generator.integers(count, size=(rows, count))
-                + count * np.arange(rows)[:, None]
-            )
-            times = np.bincount(picks.ravel(), minlength=rows * count).reshape(
-                rows, count
-            )
+            picks = generator.integers(count, size=(rows, count)) + count * np.arange(rows)[:, None]
+            times = np.bincount(picks.ravel(), minlength=rows * count).reshape(rows, count)
             yield times.astype(np.float64)[:, self._group_of_pair]
 
     def resample(self, scored: Scored) -> dict[str, Doubles]:
         """Each metric's value in every draw; NaN where it is undefined."""
         batches = [scored.under(weights) for weights in self.weights()]
-        return {
-            name: np.concatenate([batch[name] for batch in batches]) for name in METRICS
-        }
+        return {name: np.concatenate([batch[name] for batch in batches]) for name in METRICS}
+
+    def figures(
+        self, scored: Scored, draws: dict[str, Doubles], note: str | None = None
+    ) -> Figures:
+        """Every metric with its interval, from what `resample` gave."""
+        estimates = {}
+        for name, value in scored.values().items():
+            interval = self.estimate_share if name.endswith("accuracy") else self.estimate
+            estimates[name] = interval(value, draws[name])
+        return Figures(len(scored), estimates, note)
 
     def estimate(self, value: float, draws: Doubles) -> Estimate:
         """A statistic with the 95% interval of its draws.
@@ -170,9 +164,7 @@ class Bootstrap:
         from scipy.special import ndtr
 
         if np.isnan(value):
-            return Estimate.undefined(
-                "the reference scores or the predictions do not vary"
-            )
+            return Estimate.undefined("the reference scores or the predictions do not vary")
         draws = draws[~np.isnan(draws)]
         if self.group_count < FEWEST_GROUPS or not len(draws):
             return Estimate(value, reason="too few independent pairs for an interval")
@@ -189,11 +181,7 @@ class Bootstrap:
         if self.group_count < FEWEST_GROUPS:
             return self.estimate(share, draws)
         variance = float(draws.var())
-        size = (
-            share * (1 - share) / variance
-            if variance > _LEAST_VARIANCE
-            else self.group_count
-        )
+        size = share * (1 - share) / variance if variance > _LEAST_VARIANCE else self.group_count
         pull = self._critical_value() ** 2 / min(size, len(self._group_of_pair))
         centre = (share + pull / 2) / (1 + pull)
         margin = float(np.sqrt(pull * share * (1 - share) + pull**2 / 4)) / (1 + pull)
@@ -225,17 +213,14 @@ class Figures:
             "n": self.n,
             **{name: self[name].to_json() for name in STRICT_METRICS},
             "relaxed": {
-                name: self[f"relaxed_{name}"].to_json()
-                for name in ("class_pearson", "accuracy")
+                name: self[f"relaxed_{name}"].to_json() for name in ("class_pearson", "accuracy")
             },
         }
         return document if self.note is None else {**document, "note": self.note}
 
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> Figures:
-        relaxed = {
-            f"relaxed_{name}": figure for name, figure in document["relaxed"].items()
-        }
+        relaxed = {f"relaxed_{name}": figure for name, figure in document["relaxed"].items()}
         figures = {**document, **relaxed}
         estimates = {name: Estimate(**figures[name]) for name in METRICS}
         return cls(document["n"], estimates, document.get("note"))
@@ -246,18 +231,7 @@ def measure(pairs: Sequence[TextPair], scored: Scored, seed: int = 0) -> Figures
     if len(pairs) != len(scored):
         raise ValueError("There must be one prediction for each pair.")
     if not len(pairs):
-        return Figures(
-            0, dict.fromkeys(METRICS, Estimate.undefined("there are no scored pairs"))
-        )
+        return Figures(0, dict.fromkeys(METRICS, Estimate.undefined("there are no scored pairs")))
     grouping = group_pairs(pairs)
     bootstrap = Bootstrap(grouping.groups, seed=seed)
-    draws = bootstrap.resample(scored)
-    estimates = {}
-    for name, value in scored.values().items():
-        interval = (
-            bootstrap.estimate_share
-            if name.endswith("accuracy")
-            else bootstrap.estimate
-        )
-        estimates[name] = interval(value, draws[name])
-    return Figures(len(pairs), estimates, grouping.note)
+    return bootstrap.figures(scored, bootstrap.resample(scored), grouping.note)

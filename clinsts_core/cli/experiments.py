@@ -1,0 +1,107 @@
+"""The `matrix`, `reproduce` and `translate` commands."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from clinsts_core.cli import model_options
+from clinsts_core.cli.common import (
+    DatasetOption,
+    JsonOption,
+    WorkspaceOption,
+    open_workspace,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+    warn,
+)
+
+commands = typer.Typer()
+reproduce = typer.Typer(no_args_is_help=True, help="Rebuild a paper's table on your own data.")
+commands.add_typer(reproduce, name="reproduce")
+
+_MATRIX_COLUMNS = {
+    "pearson": "r",
+    "class_pearson": "strict r",
+    "accuracy": "strict accuracy",
+    "relaxed_class_pearson": "relaxed r",
+    "relaxed_accuracy": "relaxed accuracy",
+}
+
+
+@commands.command(cls=model_options.ListsCommand)
+def matrix(
+    train: Annotated[
+        list[str], typer.Option(metavar="D[+D...]...", help="Training sets, such as: a b a+b")
+    ],
+    test: Annotated[list[str], typer.Option(metavar="D...", help="Datasets to test on.")],
+    encoders: Annotated[
+        list[str] | None, typer.Option("--encoder", metavar="E...", help="Encoders to compare.")
+    ] = None,
+    model: model_options.ModelOption = None,
+    preset: model_options.PresetOption = None,
+    folds: model_options.FoldsOption = None,
+    epochs: model_options.EpochsOption = None,
+    seed: model_options.SeedOption = None,
+    config: model_options.ConfigOption = None,
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Test each training combination on each test set. The default model is the classifier."""
+    from clinsts_core.workflows.runs import matrix as workflow
+
+    context = open_workspace(workspace)
+    options = model_options.model_options(config, folds=folds, epochs=epochs, seed=seed)
+    combinations = [workflow.parse_combination(context, text) for text in train]
+    request = workflow.MatrixRequest(combinations, test, model, encoders or [], preset, options)
+    with progress_bar() as progress:
+        result = workflow.run_matrix(context, request, progress).result
+    for warning in result["warnings"]:
+        warn(warning)
+    if as_json:
+        print_json({key: result[key] for key in ("model", "rows", "warnings")})
+        return
+    rows = [
+        (
+            row.test,
+            row.encoder or "none",
+            " + ".join(row.train),
+            row.figures.n,
+            *map(row.figures.describe, _MATRIX_COLUMNS),
+        )
+        for row in sorted(workflow.matrix_rows(result), key=lambda row: test.index(row.test))
+    ]
+    print_table(("test", "encoder", "train", "n", *_MATRIX_COLUMNS.values()), rows)
+
+
+@reproduce.command()
+def kades(
+    dataset: DatasetOption,
+    encoder: model_options.EncoderOption = None,
+    folds: model_options.FoldsOption = None,
+    epochs: model_options.EpochsOption = None,
+    seed: model_options.SeedOption = None,
+    config: model_options.ConfigOption = None,
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Table 1 of Kades et al. (2021). Its 150 folds are slow: --folds 5 is a good start."""
+    from clinsts_core.workflows.runs import reproduction
+
+    options = model_options.model_options(
+        config, encoder=encoder, folds=folds, epochs=epochs, seed=seed
+    )
+    request = reproduction.KadesRequest(dataset, options)
+    with progress_bar() as progress:
+        result = reproduction.reproduce_kades(open_workspace(workspace), request, progress).result
+    if as_json:
+        print_json({key: result[key] for key in ("rows", "deviations")})
+        return
+    rows = reproduction.table_of(result)
+    print_table(list(rows[0]), [list(row.values()) for row in rows])
+    say("\nDeviations from the paper:")
+    for deviation in result["deviations"]:
+        say(f"- {deviation}")

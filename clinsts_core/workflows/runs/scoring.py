@@ -1,0 +1,162 @@
+"""Scoring typed pairs, and files of any length, with a finished run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from clinsts_core.datasets.columns import Columns, read_pair_table
+from clinsts_core.datasets.incoming import BadRowError, NewPair, check_pair, clean_text
+from clinsts_core.datasets.tables import (
+    Cell,
+    InputFile,
+    ReadOptions,
+    Row,
+    Table,
+    format_of,
+    write_table,
+)
+from clinsts_core.errors import InputError
+from clinsts_core.pairs import Scale, TextPair
+from clinsts_core.progress import SILENT, Progress
+from clinsts_core.workflows.context import Context, Role, requires
+from clinsts_core.workflows.runs.weights import model_of
+
+if TYPE_CHECKING:
+    from clinsts_core.models.base import Model, Predictions
+
+# Enough for a model to batch pairs of like length, and few enough to keep memory level.
+ROWS_AT_A_TIME = 4096
+# A 32-bit score between 0 and 5 has no more.
+_DECIMALS = 6
+_SCALE = Scale()
+
+
+@dataclass(frozen=True)
+class ScoredFile:
+    rows: int
+    unscored: int
+    # Whether the scores are 32-bit ones, as in `evaluate`.
+    exact: bool
+    notes: list[str]
+
+
+@requires(Role.RESEARCHER)
+def load_run_model(context: Context, name: str) -> Model:
+    """Shared with other callers, so it must not be fitted again."""
+    return model_of(context.workspace, name)
+
+
+@requires(Role.RESEARCHER)
+def score_pairs(
+    context: Context, name: str, pairs: Sequence[TextPair], progress: Progress = SILENT
+) -> Predictions:
+    """In 32 bits."""
+    try:
+        cleaned = [_checked(*pair) for pair in pairs]
+    except BadRowError as problem:
+        raise InputError(str(problem), "Give two sentences.") from None
+    return model_of(context.workspace, name).predict(cleaned, progress)
+
+
+@requires(Role.RESEARCHER)
+def score_file(
+    context: Context,
+    name: str,
+    source: InputFile | Path,
+    output: Path,
+    exact: bool = False,
+    progress: Progress = SILENT,
+    *,
+    options: ReadOptions | None = None,
+    columns: Mapping[str, str] | None = None,
+    skip_bad_rows: bool = False,
+) -> ScoredFile:
+    """Writes the rows of `source`, in order, with the run's columns added; or writes nothing."""
+    format_of(output)
+    table, found = read_pair_table(source, options, columns)
+    notes = [*table.warnings, *found.warnings]
+    unscored = _count_bad_rows(table, found, skip_bad_rows)
+    if unscored:
+        notes.append(f"Rows that hold no usable pair, and were written unscored: {unscored:,}.")
+    model = model_of(context.workspace, name)
+    added = list(columns_of(model.predict([])))
+    header = _renamed(table.header, added, notes)
+    rows = _scored_rows(table, found, model, len(added), progress)
+    write_table(output, header + added, rows, numbers=set(added) - {"class"})
+    with context.workspace.write() as session:
+        context.audit(session, "score", name, rows=table.row_count)
+    return ScoredFile(table.row_count, unscored, True, notes)
+
+
+def columns_of(predictions: Predictions) -> dict[str, list[float]]:
+    """What scoring adds to a file, by column."""
+    arrays = {
+        "prediction": predictions.scores,
+        "class": predictions.classes,
+        "low": predictions.low,
+        "high": predictions.high,
+    }
+    return {
+        name: [round(value, _DECIMALS) for value in array.tolist()]
+        for name, array in arrays.items()
+        if array is not None
+    }
+
+
+def _checked(first: str, second: str) -> TextPair:
+    pair = NewPair(clean_text(first), clean_text(second))
+    check_pair(pair, _SCALE)
+    return pair.texts
+
+
+def _pair_in(row: Row, columns: Columns) -> TextPair | BadRowError:
+    if row.problem is not None:
+        return BadRowError(row.problem)
+    try:
+        return _checked(row.cells[columns.sentence1], row.cells[columns.sentence2])
+    except BadRowError as problem:
+        return problem
+
+
+def _count_bad_rows(table: Table, columns: Columns, allowed: bool) -> int:
+    """A pass of its own, so that a fault in the last row does not waste an hour's scoring."""
+    count = 0
+    for row in table.rows():
+        if isinstance(problem := _pair_in(row, columns), BadRowError):
+            if not allowed:
+                raise InputError(
+                    f"Row {row.number:,} of {table.name} can't be scored. {problem}",
+                    "Mend it, or add --skip-bad-rows to write such rows without a score.",
+                )
+            count += 1
+    return count
+
+
+def _renamed(header: Sequence[str], added: Sequence[str], notes: list[str]) -> list[str]:
+    """Keeps the input's own `prediction` or `class` column under another name."""
+    names = list(header)
+    for index, name in enumerate(header):
+        if name in added:
+            while names[index] in (*header, *added):
+                names[index] = f"input_{names[index]}"
+            notes.append(f"The input's column '{name}' was kept as '{names[index]}'.")
+    return names
+
+
+def _scored_rows(
+    table: Table, columns: Columns, model: Model, added: int, progress: Progress
+) -> Iterator[list[Cell]]:
+    remaining, done = table.rows(), 0
+    while rows := list(islice(remaining, ROWS_AT_A_TIME)):
+        share = progress.part(done / table.row_count, (done + len(rows)) / table.row_count)
+        share.report(0.0, f"Scored {done:,} of {table.row_count:,} rows")
+        pairs = [_pair_in(row, columns) for row in rows]
+        predictions = model.predict([pair for pair in pairs if isinstance(pair, tuple)], share)
+        results = zip(*columns_of(predictions).values(), strict=True)
+        for row, pair in zip(rows, pairs, strict=True):
+            yield [*row.cells, *(next(results) if isinstance(pair, tuple) else [None] * added)]
+        done += len(rows)
