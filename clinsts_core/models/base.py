@@ -92,6 +92,7 @@ class Model(ABC):
         self.facts: dict[str, Any] = {}
         self.notes: list[str] = []
         self._fingerprint = ""
+        self._trains_base = base is not None and base.held_out is None
 
     def fit(
         self,
@@ -195,7 +196,7 @@ class Model(ABC):
     def _fit_base(self, training: Training, progress: Progress) -> HeldOut:
         """The base's held-out predictions. A finished base is not trained again."""
         assert self.base is not None
-        if self.base.held_out is None:
+        if self._trains_base:
             self.base.settings = self.settings.changed(kind=self.base.settings.kind, graph=False)
             return self.base.fit(
                 training.pairs,
@@ -209,7 +210,7 @@ class Model(ABC):
                 "The base run was trained on other pairs than these.",
                 "Give the datasets that it was trained on, or train without a base run.",
             )
-        return self.base.held_out
+        return self.base._require_fitted()
 
     def _no_predictions(self) -> Predictions:
         arrays = self._require_fitted().predictions.to_arrays()

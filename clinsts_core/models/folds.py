@@ -52,3 +52,10 @@ def cross_predict(
             for start in range(0, len(held), _ROWS_AT_ONCE)
         ]
     return np.concatenate(outputs)[np.argsort(np.argsort(folds, kind="stable"))]
+
+
+def choose_tenth(pairs: Sequence[TextPair], seed: int) -> NDArray[np.bool_]:
+    """About a tenth of the pairs, which share no sentence with the rest."""
+    parts = min(max(len(set(group_pairs(pairs).groups)), 2), 10)
+    chosen: NDArray[np.bool_] = assign_folds(pairs, parts, seed) == parts - 1
+    return chosen

@@ -1,0 +1,136 @@
+"""The one training loop, for every head."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from clinsts_core.errors import InputError
+from clinsts_core.models.base import Floats, Indices
+from clinsts_core.models.encoder import batches_by_length, best_device
+from clinsts_core.models.inputs import PairInputs
+from clinsts_core.models.network import Network
+from clinsts_core.models.settings import Settings
+from clinsts_core.progress import SILENT, Progress
+
+# Takes the tensors of a batch by name, and returns the head's outputs and the pooled states.
+Forward = Callable[..., tuple[Tensor, Tensor]]
+
+WARM_UP_SHARE = 0.1
+# The head and the match marks start from nothing, and need longer steps than the encoder.
+NEW_WEIGHTS_SPEED_UP = 10
+_LOSS_SMOOTHING = 0.9
+
+
+def train(
+    network: Network,
+    inputs: PairInputs,
+    scores: Floats,
+    rows: Indices,
+    stopping_rows: Indices,
+    settings: Settings,
+    random: np.random.Generator,
+    progress: Progress,
+    title: str,
+) -> int:
+    """Trains on `rows`, and returns the epoch whose weights the network is left with.
+
+    That is the last one, or with `stopping_rows` the one with the least loss on them.
+    """
+    epochs, device = settings.epochs or 1, best_device()
+    steps = epochs * math.ceil(len(rows) / settings.batch_size)
+    optimizer, schedule = _optimizer(network, settings, steps)
+    weights = [weight for weight in network.parameters() if weight.requires_grad]
+    labels, swapped = torch.from_numpy(scores).to(device), random.random(len(scores)) < 0.5
+    step, shown_loss = 0, math.nan
+    least_loss, kept_epoch, kept_weights = math.inf, epochs, None
+    for epoch in range(1, epochs + 1):
+        network.train()
+        swapped = ~swapped
+        for batch in _shuffled_batches(rows, inputs.lengths, settings.batch_size, random):
+            with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bf16()):
+                outputs, _ = network(**inputs.batch(batch, swapped[batch].tolist()))
+            loss = network.head.loss(outputs, labels[batch])
+            latest = _finite(loss.item())
+            torch.autograd.backward(loss)
+            torch.nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
+            optimizer.step()
+            schedule.step()
+            optimizer.zero_grad()
+            shown_loss = latest + _LOSS_SMOOTHING * (shown_loss - latest) if step else latest
+            step += 1
+            progress.report(step / steps, f"{title}, epoch {epoch} of {epochs}", shown_loss)
+        network.eval()
+        if len(stopping_rows):
+            held = torch.from_numpy(infer(network, inputs, stopping_rows)[0]).to(device)
+            held_loss = _finite(network.head.loss(held, labels[stopping_rows.tolist()]).item())
+            if held_loss < least_loss:
+                least_loss, kept_epoch, kept_weights = held_loss, epoch, network.trained_weights()
+            elif epoch - kept_epoch >= (settings.patience or epochs):
+                break
+    # Predictions must come from the weights as they are saved, in 16 bits.
+    network.set_weights(kept_weights or network.trained_weights())
+    return kept_epoch
+
+
+def infer(
+    forward: Forward, inputs: PairInputs, rows: Indices | None = None, progress: Progress = SILENT
+) -> tuple[Floats, Floats]:
+    """The outputs and pooled states of at least one pair, in 32 bits."""
+    wanted = np.arange(len(inputs.lengths)) if rows is None else rows
+    order: list[int] = []
+    results = []
+    for batch in batches_by_length([inputs.lengths[row] for row in wanted]):
+        progress.report(len(order) / len(wanted), "Scoring")
+        with torch.no_grad():
+            results.append(forward(**inputs.batch(wanted[batch].tolist())))
+        order += batch
+    outputs, states = (torch.cat(parts).cpu().numpy() for parts in zip(*results, strict=True))
+    _finite(float(outputs.sum()))
+    return outputs[np.argsort(order)], states[np.argsort(order)]
+
+
+def has_fast_bf16() -> bool:
+    """Without hardware for it, bf16 is emulated and slower than 32 bits."""
+    if best_device().type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    abilities = torch.cpu.get_capabilities()
+    return bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
+
+
+def _finite(number: float) -> float:
+    if not math.isfinite(number):
+        raise InputError("Training diverged.", "Train again with a lower learning rate.")
+    return number
+
+
+def _optimizer(
+    network: Network, settings: Settings, steps: int
+) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LRScheduler]:
+    rate = settings.learning_rate or 0.0
+    pretrained = [weight for weight in network.encoder.parameters() if weight.requires_grad]
+    new = [network.marks, *network.head.parameters()]
+    optimizer = torch.optim.AdamW(
+        [{"params": pretrained}, {"params": new, "lr": rate * NEW_WEIGHTS_SPEED_UP}],
+        lr=rate,
+        fused=True,
+    )
+    rising = max(WARM_UP_SHARE * steps, 1)
+
+    def factor(step: int) -> float:
+        return min((step + 1) / rising, (steps - step) / max(steps - rising, 1), 1.0)
+
+    return optimizer, torch.optim.lr_scheduler.LambdaLR(optimizer, factor)
+
+
+def _shuffled_batches(
+    rows: Indices, lengths: Sequence[int], size: int, random: np.random.Generator
+) -> Iterator[list[int]]:
+    """Batches of pairs of about one length. The jitter gives each epoch other batches."""
+    order = rows[np.argsort(np.asarray(lengths)[rows] * random.uniform(0.9, 1.1, len(rows)))]
+    for start in random.permutation(np.arange(0, len(order), size)):
+        yield order[start : start + size].tolist()
