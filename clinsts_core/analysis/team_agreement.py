@@ -21,7 +21,6 @@ from clinsts_core.pairs import Scale
 # Ways of drawing a pair that do not depend on how hard it is.
 RANDOM_DRAWS = ("overlap", "random", "imported")
 RELAXED_LABELS = ("0", "1-2", "3-4", "5")
-MOST_POINTS = 101
 TIMELINE_STEPS = 40
 
 
@@ -120,14 +119,16 @@ class TeamAgreement:
     raters: list[RaterProfile]
     rated_pairs: int
     score_counts: list[int]
-    notes: list[str]
 
 
 def team_agreement(
     ratings: Iterable[GivenRating], scale: Scale, relaxed: bool = False
 ) -> TeamAgreement:
     """`ratings` come in the order that they were first given. `relaxed` needs the 0-5 scale."""
-    given, points, notes = _on_points(list(ratings), scale, relaxed)
+    given = list(ratings)
+    if relaxed:
+        given = [rating._replace(score=RELAXED_CLASS[int(rating.score)]) for rating in given]
+    points = [float(point) for point in (range(len(RELAXED_LABELS)) if relaxed else scale.points)]
     counted = [rating for rating in given if rating.purpose in ("study", "imported")]
     panels = _panels(rating for rating in counted if rating.drawn in RANDOM_DRAWS)
     shared = [panel for panel in panels if len(panel) > 1]
@@ -151,7 +152,6 @@ def team_agreement(
         raters=_profiles(given, counted, shared, points),
         rated_pairs=len({rating.pair_id for rating in counted}),
         score_counts=[score_counts[point] for point in points],
-        notes=notes + ([pooled.caution] if pooled.caution else []),
     )
 
 
@@ -169,26 +169,6 @@ def two_way(doubles: Sequence[Double], points: Sequence[float]) -> TwoWay:
 def _table(doubles: Sequence[Double], points: Sequence[float]) -> Numbers:
     first, second = ([both[side].score for both in doubles] for side in (0, 1))
     return agreement.confusion_table(first, second, points)
-
-
-def _on_points(
-    ratings: list[GivenRating], scale: Scale, relaxed: bool
-) -> tuple[list[GivenRating], list[float], list[str]]:
-    """Imported ratings may be fractions. Each is a point of its own, at its true distance."""
-    seen = {rating.score for rating in ratings}
-    points = sorted({*map(float, scale.points), *seen})
-    notes = []
-    if relaxed:
-        moved = {score: float(RELAXED_CLASS[int(score + 0.5)]) for score in seen}
-        points = [float(code) for code in range(len(RELAXED_LABELS))]
-    elif len(points) > MOST_POINTS:
-        grid = np.linspace(scale.low, scale.high, MOST_POINTS)
-        moved = {score: float(grid[np.abs(grid - score).argmin()]) for score in seen}
-        points = grid.tolist()
-        notes.append(f"Ratings were rounded to steps of {grid[1] - grid[0]:g}.")
-    else:
-        return ratings, points, notes
-    return [rating._replace(score=moved[rating.score]) for rating in ratings], points, notes
 
 
 def _panels(ratings: Iterable[GivenRating]) -> list[list[GivenRating]]:

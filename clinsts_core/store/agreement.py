@@ -52,10 +52,6 @@ def blind_ratings(session: Session, dataset_id: int) -> list[tuple[Any, ...]]:
     return [tuple(row) for row in session.connection().execute(query)]
 
 
-def latest_rating_id(session: Session) -> int | None:
-    return session.scalar(select(func.max(Rating.id)))
-
-
 def count_excluded_but_rated(session: Session, dataset_id: int) -> int:
     query = (
         select(func.count(Pair.id.distinct()))

@@ -6,6 +6,7 @@ from sqlalchemy import func, select, text
 
 from clinsts_core.store.database import Database, Session
 from clinsts_core.store.tables import all_tables
+from clinsts_core.store.tables.operations import AuditEntry
 from clinsts_core.store.tables.runs import Run
 
 
@@ -16,6 +17,10 @@ def contents(session: Session) -> dict[str, int]:
         name: session.scalar(select(func.count()).select_from(tables[name])) or 0
         for name in ("datasets", "pairs", "ratings", "runs", "accounts")
     }
+
+
+def has_history(session: Session) -> bool:
+    return session.scalar(select(AuditEntry.id).limit(1)) is not None
 
 
 def run_folders(session: Session) -> dict[str, str]:

@@ -18,7 +18,7 @@ from clinsts_core.errors import InputError
 from clinsts_core.pairs import Scale
 from clinsts_core.store import agreement as queries
 from clinsts_core.store.database import Session
-from clinsts_core.store.datasets import get_dataset
+from clinsts_core.store.datasets import get_dataset, latest_rating_id
 from clinsts_core.store.pairs import StoredPair, pairs_by_id
 from clinsts_core.store.tables.datasets import Dataset
 from clinsts_core.workflows.context import Context, Role, requires
@@ -41,7 +41,7 @@ def measure_agreement(context: Context, name: str, relaxed: bool = False) -> Stu
             )
         state = (
             (context.workspace.folder, name, dataset.created_at, dataset.revision, relaxed),
-            queries.latest_rating_id(session),
+            latest_rating_id(session),
             tuple(queries.guideline_changes(session, dataset.id)),
         )
         with _computed_lock:
@@ -56,6 +56,8 @@ def _study(session: Session, dataset: Dataset, relaxed: bool) -> StudyAgreement:
     notes = [DEMO_NOTE] if dataset.is_demo else []
     if left_out := queries.count_excluded_but_rated(session, dataset.id):
         notes.append(f"Rated pairs that were then excluded, and so do not count: {left_out:,}.")
+    if team.pooled.caution:
+        notes.append(team.pooled.caution)
     return StudyAgreement(
         dataset=dataset.name,
         scale=dataset.scale,
@@ -64,7 +66,7 @@ def _study(session: Session, dataset: Dataset, relaxed: bool) -> StudyAgreement:
         pair_counts=queries.count_pairs_by_state(session, dataset.id),
         guideline_changes=queries.guideline_changes(session, dataset.id),
         simulated_raters=queries.simulated_raters(session),
-        notes=notes + team.notes,
+        notes=notes,
     )
 
 

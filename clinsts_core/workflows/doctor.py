@@ -20,6 +20,7 @@ from clinsts_core.errors import as_known
 from clinsts_core.models.defaults import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
 from clinsts_core.store import health, jobs, schema
 from clinsts_core.store.workspace import Workspace
+from clinsts_core.workflows.context import Context, Role, requires
 
 REINSTALL = "In the ClinSTS folder, run: pip install -r requirements.txt ."
 LEAST_FREE_BYTES = 200_000_000
@@ -36,8 +37,14 @@ class Check:
 
 
 def examine(folder: Path | None) -> list[Check]:
+    """Takes a folder, since the workspace may be one that does not open."""
     folder = config.workspace_folder(folder)
     return [_versions(), *_workspace(folder), _dictionary(), *_encoders(), _tesseract()]
+
+
+@requires(Role.ADMIN)
+def examine_open_workspace(context: Context) -> list[Check]:
+    return examine(context.workspace.folder)
 
 
 def _versions() -> Check:

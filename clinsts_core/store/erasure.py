@@ -1,0 +1,97 @@
+"""Erasing a sentence, and whatever may quote it. Scores and ratings stay."""
+
+from __future__ import annotations
+
+import secrets
+import sqlite3
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import closing
+
+from sqlalchemy import delete, or_, select, update
+from sqlalchemy.orm import aliased
+
+from clinsts_core.store.database import Database, Session, batches
+from clinsts_core.store.tables.datasets import Pair, ScoreRevision, Sentence
+from clinsts_core.store.tables.operations import Job
+from clinsts_core.store.tables.rating import Assignment, InboxItem, KnownAnswer, Rating
+from clinsts_core.store.tables.runs import TrainedPair
+
+ERASED = "[erased]"
+REASON = "A sentence was erased."
+SECONDS_TO_WAIT_FOR_READERS = 30
+
+
+def sentences_containing(session: Session, text: str, limit: int) -> dict[int, str]:
+    query = select(Sentence.id, Sentence.text).where(
+        Sentence.text.icontains(text, autoescape=True), Sentence.text != ERASED
+    )
+    return dict(session.execute(query.order_by(Sentence.id).limit(limit)).all())
+
+
+def with_translations(session: Session, sentence_ids: Collection[int]) -> set[int]:
+    """A sentence's translations and its source hold the same identifier."""
+    found = set(sentence_ids)
+    source = aliased(Pair)
+    while True:
+        before = len(found)
+        for side in ("sentence1_id", "sentence2_id"):
+            translated, original = getattr(Pair, side), getattr(source, side)
+            for both in session.execute(
+                select(translated, original)
+                .join(source, (source.hash == Pair.source_hash) & (source.key == Pair.key))
+                .where(or_(translated.in_(found), original.in_(found)))
+            ):
+                found.update(both)
+        if len(found) == before:
+            return found
+
+
+def pairs_with(session: Session, sentence_ids: Collection[int]) -> list[Pair]:
+    holds_one = or_(Pair.sentence1_id.in_(sentence_ids), Pair.sentence2_id.in_(sentence_ids))
+    return list(session.scalars(select(Pair).where(holds_one)))
+
+
+def erase(session: Session, sentence_ids: Collection[int], pairs: list[Pair]) -> None:
+    # A hash would let someone confirm a guess at the sentence.
+    for sentence in session.scalars(select(Sentence).where(Sentence.id.in_(sentence_ids))):
+        sentence.text, sentence.hash = ERASED, secrets.token_hex(16)
+    renamed: defaultdict[str, str] = defaultdict(lambda: secrets.token_hex(16))
+    for pair in pairs:
+        pair.hash = renamed[pair.hash]
+        pair.source_hash = pair.source_hash and renamed[pair.source_hash]
+        pair.details, pair.excluded_reason = {}, REASON
+    session.flush()
+    for old, new in renamed.items():
+        session.connection().execute(
+            update(TrainedPair).where(TrainedPair.hash == old).values(hash=new)
+        )
+    for ids in batches(pair.id for pair in pairs):
+        assignments = select(Assignment.id).where(Assignment.pair_id.in_(ids))
+        for statement in (
+            update(Rating).where(Rating.assignment_id.in_(assignments)).values(comment=None),
+            delete(InboxItem).where(InboxItem.assignment_id.in_(assignments)),
+            update(ScoreRevision).where(ScoreRevision.pair_id.in_(ids)).values(note=None),
+            update(KnownAnswer).where(KnownAnswer.pair_id.in_(ids)).values(explanation=""),
+        ):
+            session.connection().execute(statement)
+    # A job that failed on a file may quote one of its cells.
+    session.execute(
+        update(Job).where(Job.error.is_not(None)).values(error="An erasure cleared this message.")
+    )
+
+
+def purge_old_pages(database: Database) -> bool:
+    """Rewrites the database's files without deleted content. False if a reader held it up."""
+    with database.explained():
+        if database.file is None:
+            with database.engine.connect().execution_options(
+                isolation_level="AUTOCOMMIT"
+            ) as server:
+                server.exec_driver_sql("VACUUM FULL")
+            return True
+        with closing(sqlite3.connect(database.file, SECONDS_TO_WAIT_FOR_READERS)) as plain:
+            plain.execute("PRAGMA temp_store=MEMORY")
+            plain.execute("VACUUM")
+            held_up, _, _ = plain.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            return not held_up

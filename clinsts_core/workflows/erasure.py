@@ -1,0 +1,81 @@
+"""Erasing sentences that hold an identifier."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from clinsts_core.errors import InputError, NotFoundError
+from clinsts_core.store import audit, erasure, runs
+from clinsts_core.store.maps import delete_maps_of_pairs
+from clinsts_core.store.scores import mark_changed
+from clinsts_core.workflows.context import Context, Role, requires
+
+MOST_FOUND = 200
+
+
+@dataclass(frozen=True)
+class Erasure:
+    """What was erased, and what may still hold it."""
+
+    sentences: int
+    pairs: int
+    runs: list[str]
+    backups: list[str]
+    exports: int
+    # False while the database's files may still hold an old copy.
+    purged: bool
+
+    @property
+    def warnings(self) -> list[str]:
+        found = []
+        if self.runs:
+            found.append(f"These runs learnt from it; delete them: {', '.join(self.runs)}.")
+        if self.backups:
+            found.append(f"These backups may hold it; replace them: {', '.join(self.backups)}.")
+        if self.exports:
+            found.append("It may be in exported files. The audit log lists every export.")
+        if not self.purged:
+            found.append(
+                "Another program was reading the database, so its files may hold an old copy. "
+                "Let it finish, then run `clinsts erase --purge`."
+            )
+        return found
+
+
+@requires(Role.ADMIN)
+def find_sentences(context: Context, text: str) -> dict[int, str]:
+    """The first `MOST_FOUND` that contain the text, by id."""
+    if not text.strip():
+        raise InputError("There is nothing to look for.", "Give a part of the sentence.")
+    with context.workspace.read() as session:
+        return erasure.sentences_containing(session, text.strip(), MOST_FOUND)
+
+
+@requires(Role.ADMIN)
+def erase_sentences(context: Context, sentence_ids: Collection[int]) -> Erasure:
+    """Their pairs are excluded and lose their comments and metadata, but keep their ratings."""
+    workspace = context.workspace
+    with workspace.write() as session:
+        sentences = erasure.with_translations(session, sentence_ids)
+        pairs = erasure.pairs_with(session, sentences)
+        if not pairs:
+            raise NotFoundError("No pair holds such a sentence.", "Search for it again.")
+        trained = runs.runs_trained_on(session, {pair.hash for pair in pairs})
+        delete_maps_of_pairs(session, [pair.id for pair in pairs])
+        erasure.erase(session, sentences, pairs)
+        for dataset_id in {pair.dataset_id for pair in pairs}:
+            mark_changed(session, dataset_id)
+        backups = {entry.subject for entry in audit.latest_entries(session, None, "backup")}
+        exports = audit.count_by_action(session).get("export", 0)
+        context.audit(session, "erase", "sentences", sentences=len(sentences), pairs=len(pairs))
+    backups.update(str(file) for file in workspace.backups_folder.iterdir())
+    return Erasure(len(sentences), len(pairs), trained, sorted(backups), exports, purge(context))
+
+
+@requires(Role.ADMIN)
+def purge(context: Context) -> bool:
+    """Clears deleted text out of the caches and the database's files. False if held up."""
+    shutil.rmtree(context.workspace.cache_folder)
+    return erasure.purge_old_pages(context.workspace.database)
