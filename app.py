@@ -8,7 +8,8 @@ from clinsts_core.ui.messages import show_error, show_flashes
 from clinsts_core.ui.navigation import current_page
 from clinsts_core.ui.server.gate import Gate
 from clinsts_core.ui.server.headers import SecurityHeaders
-from clinsts_core.ui.server.sign_in import ROUTES
+from clinsts_core.ui.server.index_page import INDEX_ROUTES
+from clinsts_core.ui.server.sign_in import SIGN_IN_ROUTES
 from clinsts_core.ui.server.start import lifespan
 from clinsts_core.ui.session import identify_visitor
 
@@ -26,7 +27,7 @@ def main() -> None:
 # Given a function, Streamlit never runs a script in pages/ by itself, so none can skip `main`.
 app = st.App(
     main,
-    routes=ROUTES,
+    routes=[*SIGN_IN_ROUTES, *INDEX_ROUTES],
     middleware=[Middleware(SecurityHeaders), Middleware(Gate)],
     lifespan=lifespan,
     on_script_error=show_error,

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -52,3 +54,25 @@ def visit(browser, serve):
     for page in pages:
         page.context.close()
     assert problems == []
+
+
+class Guard:
+    """Start a process with `environment`, and it can't reach another host."""
+
+    def __init__(self, log):
+        self.log = log
+        self.environment = {
+            "PYTHONPATH": str(Path(__file__).with_name("guard")),
+            "GUARD_LOG": str(log),
+            # A proxy on loopback would hide where a request is going.
+            "no_proxy": "*",
+        }
+
+    def lines(self, word):
+        lines = self.log.read_text(encoding="utf-8").splitlines()
+        return [line for line in lines if line.startswith(word)]
+
+
+@pytest.fixture
+def guard(tmp_path):
+    return Guard(tmp_path / "guard.log")

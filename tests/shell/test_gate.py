@@ -31,7 +31,7 @@ def connect(workspace):
     served_workspace.cache_clear()
     inside = Route("/{path:path}", lambda _: PlainTextResponse("inside"), methods=["GET", "PUT"])
     app = Starlette(
-        routes=[*sign_in.ROUTES, WebSocketRoute("/_stcore/stream", echo), inside],
+        routes=[*sign_in.SIGN_IN_ROUTES, WebSocketRoute("/_stcore/stream", echo), inside],
         middleware=[Middleware(SecurityHeaders), Middleware(gate.Gate)],
     )
 

@@ -6,10 +6,11 @@ import base64
 import hashlib
 import re
 from functools import cache
-from importlib.resources import files
 
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from clinsts_core.ui.server.index_page import index_html
 
 
 @cache
@@ -32,8 +33,7 @@ def content_security_policy() -> str:
 
 
 def _inline_script_hashes() -> list[str]:
-    page = files("streamlit").joinpath("static", "index.html").read_text(encoding="utf-8")
-    scripts = re.findall(r"<script>(.*?)</script>", page, re.DOTALL)
+    scripts = re.findall(r"<script>(.*?)</script>", index_html(), re.DOTALL)
     digests = (hashlib.sha256(script.encode()).digest() for script in scripts)
     return [f"'sha256-{base64.b64encode(digest).decode()}'" for digest in digests]
 

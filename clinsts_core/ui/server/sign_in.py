@@ -50,7 +50,7 @@ def session_state(request: Request) -> Response:
     return JSONResponse({"signed_in": visitor is not None})
 
 
-ROUTES = [
+SIGN_IN_ROUTES = [
     Route(SIGN_IN_PATH, show_form, methods=["GET"]),
     Route(SIGN_IN_PATH, submit_form, methods=["POST"]),
     Route(SIGN_OUT_PATH, sign_out, methods=["POST"]),
