@@ -59,10 +59,8 @@ class NewPair:
 
 
 def clean_text(text: str) -> str:
-    """Drops what saving adds to a sentence: padding around it, and the system's line ends."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.strip()
+    """Text is kept as typed, but line ends depend on the system that saved it."""
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def check_pair(pair: NewPair, scale: Scale) -> None:

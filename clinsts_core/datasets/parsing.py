@@ -109,7 +109,7 @@ class _RowReader:
 
     def cell(self, row: Row, role: str) -> str:
         index = self._columns.roles.get(role)
-        return "" if index is None else clean_text(row.cells[index])
+        return "" if index is None else clean_text(row.cells[index]).strip()
 
     def pair(self, row: Row, gold: str | None) -> NewPair:
         if row.problem is not None:
@@ -121,8 +121,8 @@ class _RowReader:
                 raise BadRowError("It has a score of its own, and another from --gold.")
             score = self._score(gold, "The score from --gold")
         pair = NewPair(
-            self.cell(row, "sentence1"),
-            self.cell(row, "sentence2"),
+            clean_text(row.cells[self._columns.sentence1]),
+            clean_text(row.cells[self._columns.sentence2]),
             key=self.cell(row, "id") or None,
             score=score,
             score_source=self._word(row, "score_source", SCORE_SOURCES) or "imported",
@@ -130,7 +130,7 @@ class _RowReader:
             details={
                 name: text
                 for name, index in self._columns.metadata.items()
-                if (text := clean_text(row.cells[index]))
+                if (text := clean_text(row.cells[index]).strip())
             },
             ratings=self._long_rating(row) if is_long else self._wide_ratings(row),
             excluded_reason=self.cell(row, "excluded_reason") or None,

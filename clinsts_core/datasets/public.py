@@ -32,7 +32,7 @@ PUBLIC_DATASETS = {
         name="ja-cr",
         description=(
             "3,670 sentence pairs from Japanese case reports, scored 0-5 by staff with a medical "
-            "background (Mutinda, Yada, Wakamiya and Aramaki, 2021)."
+            "background (Mutinda et al., 2021)."
         ),
         terms=(
             "Its repository, github.com/sociocom/Japanese-Clinical-STS, states no licence; its "

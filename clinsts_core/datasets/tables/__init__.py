@@ -2,6 +2,7 @@
 
 from clinsts_core.datasets.tables.reading import READABLE_EXTENSIONS, Table, read_table
 from clinsts_core.datasets.tables.source import InputFile, ReadOptions, Row
+from clinsts_core.datasets.tables.workbook import sheet_names
 from clinsts_core.datasets.tables.writing import (
     TABLE_FORMATS,
     Cell,
@@ -23,6 +24,7 @@ __all__ = [
     "format_of",
     "read_table",
     "replacing",
+    "sheet_names",
     "table_bytes",
     "write_rows",
     "write_table",

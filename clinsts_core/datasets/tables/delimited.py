@@ -48,7 +48,7 @@ def read_delimited(
     quotes = options.quotes
     if quotes is None:
         quotes = delimiter != "\t" or _tabs_are_quoted(file, encoding)
-    dialect = _Dialect(delimiter, quotes, doubts_line_breaks=options.quotes is None)
+    dialect = _Dialect(delimiter, quotes, options.quotes is None, _is_padded(sample, delimiter))
 
     def rows() -> Iterator[Row]:
         return islice(dialect.rows(text_lines(file, encoding)), 1 if hint else 0, None)
@@ -61,6 +61,7 @@ class _Dialect:
     delimiter: str
     quotes: bool = True
     doubts_line_breaks: bool = True
+    is_padded: bool = False
 
     def rows(self, source: Iterable[str]) -> Iterator[Row]:
         lines = _Lines(source)
@@ -74,7 +75,8 @@ class _Dialect:
                 yield Row(number, cells)
 
     def _plain_cells(self, line: str) -> list[str]:
-        return line.removesuffix("\n").split(self.delimiter)
+        cells = line.removesuffix("\n").split(self.delimiter)
+        return [cell.strip(" ") for cell in cells] if self.is_padded else cells
 
     def quoted_cells(self, line: str, lines: _Lines) -> list[str]:
         cells: list[str] = []
@@ -87,7 +89,7 @@ class _Dialect:
             else:
                 end = line.find(self.delimiter, position)
                 end = len(line.removesuffix("\n")) if end < 0 else end
-                cell = line[position:end]
+                cell = line[position:end].strip(" " if self.is_padded else "")
             cells.append(cell)
             if not line.startswith(self.delimiter, end):
                 return cells
@@ -175,6 +177,13 @@ def _likeliest_delimiter(sample: list[str], extension: str, is_header: HeaderTes
     if regularity[best] >= _ENOUGH_ROWS_SHARE:
         return best
     return "," if extension == "csv" else "\t"
+
+
+def _is_padded(sample: list[str], delimiter: str) -> bool:
+    """Whether a space follows every delimiter, and so is no part of the next cell."""
+    unquoted = re.sub(r'"[^"]*"', '"', "".join(sample))
+    following = set(re.findall(f"{re.escape(delimiter)}(?=(.))", unquoted)) - {delimiter}
+    return following == {" "}
 
 
 def _tabs_are_quoted(file: InputFile, encoding: str) -> bool:

@@ -26,10 +26,10 @@ from clinsts_core.datasets.tables.source import (
     filled,
     is_blank,
 )
+from clinsts_core.datasets.tables.workbook import is_workbook, read_workbook
 from clinsts_core.errors import InputError
 
 READABLE_EXTENSIONS = ("csv", "tsv", "txt", "xls", "xlsx", "ods", "json", "jsonl", "parquet")
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_KINDS = {
     b"%PDF": "a PDF",
     b"\x1f\x8b": "a compressed file",
@@ -121,9 +121,7 @@ def read_table(
 
 def _grid(file: InputFile, options: ReadOptions, is_header: HeaderTest) -> Grid:
     start = file.start(4096)
-    if start.startswith(_WORKBOOK_STARTS):
-        from clinsts_core.datasets.tables.workbook import read_workbook
-
+    if is_workbook(file):
         return read_workbook(file, options.sheet, is_header)
     if options.sheet is not None:
         raise InputError(f"{file.name} is not a workbook.", "Leave out --sheet.")

@@ -97,7 +97,6 @@ class Grid:
     encoding: str | None = None
     delimiter: str | None = None
     sheet: str | None = None
-    sheets: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
 

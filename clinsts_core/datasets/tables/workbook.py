@@ -6,6 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 
@@ -39,15 +40,36 @@ _UNZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError
 def read_workbook(file: InputFile, sheet: str | None, is_header: HeaderTest) -> Grid:
     is_zip = file.start(2) == b"PK"
     if is_zip:
-        _check_archive(file)
-    try:
-        with file.open() as stream:
-            book = CalamineWorkbook.from_filelike(stream)
-        names = tuple(book.sheet_names)
+        _check_archive(file, with_extents=True)
+    with _opened(file) as book:
         if sheet is None:
             chosen, warnings = _sheet_with_data(file, book, is_header)
         else:
-            chosen, warnings = book.get_sheet_by_name(_named_sheet(file, names, sheet)), ()
+            name = _named_sheet(file, book.sheet_names, sheet)
+            chosen, warnings = book.get_sheet_by_name(name), ()
+    rows = partial(_rows, chosen)
+    return Grid("xlsx" if is_zip else "xls", rows, sheet=chosen.name, warnings=warnings)
+
+
+def is_workbook(file: InputFile) -> bool:
+    return file.start(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def sheet_names(file: InputFile) -> list[str]:
+    """Empty for a file that is no workbook."""
+    if not is_workbook(file):
+        return []
+    if file.start(2) == b"PK":
+        _check_archive(file, with_extents=False)
+    with _opened(file) as book:
+        return book.sheet_names
+
+
+@contextmanager
+def _opened(file: InputFile) -> Iterator[CalamineWorkbook]:
+    try:
+        with file.open() as stream:
+            yield CalamineWorkbook.from_filelike(stream)
     except PasswordError as error:
         raise InputError(
             f"{file.name} is protected by a password.", "Save a copy without the password."
@@ -59,25 +81,18 @@ def read_workbook(file: InputFile, sheet: str | None, is_header: HeaderTest) -> 
         if type(error).__name__ != "PanicException":
             raise
         raise _damaged(file) from error
-    return Grid(
-        "xlsx" if is_zip else "xls",
-        partial(_rows, chosen),
-        sheet=chosen.name,
-        sheets=names,
-        warnings=warnings,
-    )
 
 
 def _damaged(file: InputFile) -> InputError:
     return InputError(f"{file.name} is damaged, or is not a workbook.", _SAVE_AGAIN)
 
 
-def _check_archive(file: InputFile) -> None:
+def _check_archive(file: InputFile, with_extents: bool) -> None:
     try:
         with file.open() as stream, zipfile.ZipFile(stream) as archive:
             parts = archive.infolist()
             limits.check_unpacked_size(file.name, sum(part.file_size for part in parts))
-            for part in parts:
+            for part in parts if with_extents else ():
                 _check_extent(file, archive, part)
     except _UNZIP_ERRORS as error:
         raise _damaged(file) from error
@@ -108,7 +123,7 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
-def _named_sheet(file: InputFile, names: tuple[str, ...], wanted: str) -> str:
+def _named_sheet(file: InputFile, names: list[str], wanted: str) -> str:
     for name in sorted(names, key=lambda name: name != wanted):
         if name.strip().casefold() == wanted.strip().casefold():
             return name
