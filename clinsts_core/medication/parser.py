@@ -1,0 +1,260 @@
+"""Reads prescriptions from English or Japanese text.
+
+Text becomes tokens (tokens.py), tokens become phrases (phrases.py), and this module decides
+which drug each phrase belongs to. The words and rules themselves are in data/.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from clinsts_core.medication.directions import build_mentions
+from clinsts_core.medication.lexicon import Lexicon, bundled_lexicon
+from clinsts_core.medication.mention import Mention
+from clinsts_core.medication.names import is_ambiguous, resolve_names
+from clinsts_core.medication.phrases import Phrase, find_phrases
+from clinsts_core.medication.schedule import FREQUENCIES, TIMING
+from clinsts_core.medication.tokens import AND, DRUG, OPEN, WORD, Tokens, symbols, tokenize
+
+Order = tuple[Phrase | None, list[Phrase]]
+
+GIVE, OF, COMMON, COLON, TO = symbols("GIVE OF COMMON COLON TO")
+_BEFORE_COUNT = symbols(
+    "GIVE TAKING STOP COMMA DASH COLON THEN AND OPEN CLOSE FORM COUNT MASS DRUG ROUTE TO"
+)
+_BEFORE_STRENGTH = symbols("DRUG FORM COUNT")
+_DIRECTIONS = TIMING | {"quantity", "route", "form", "duration"}
+_LARGEST_BARE_COUNT = 6
+# Directions further than this many other words from their drug are about something else.
+_FURTHEST_WORDS = 6
+_MOST_SHARED_PHRASES = 8
+
+
+def parse(text: str, lexicon: Lexicon | None = None) -> list[Mention]:
+    """Each prescription in the text, in order."""
+    lexicon = lexicon or bundled_lexicon()
+    tokens = tokenize(text, lexicon)
+    orders: list[Order] = []
+    follows_order = under_allergies = False
+    for sentence in _sentences(find_phrases(tokens)):
+        phrases = _relevant(tokens, resolve_names(tokens, sentence, lexicon))
+        if any(phrase.kind == "drug" for phrase in phrases):
+            found = _prescribed(tokens, phrases, under_allergies)
+            under_allergies = under_allergies and not found
+            orders += found
+            follows_order = bool(found)
+            continue
+        under_allergies = _is_allergy_heading(tokens, sentence)
+        if follows_order and _continues(tokens, phrases, orders[-1][1]):
+            orders[-1][1].extend(phrases)
+        elif _stands_alone(tokens, phrases):
+            orders.append((None, phrases))
+            follows_order = True
+        elif any(phrase.kind in ("elsewhere", "allergy") for phrase in sentence):
+            follows_order = False
+    if tokens.japanese:
+        _share_directions(orders)
+    return [mention for order in orders for mention in build_mentions(tokens, *order)]
+
+
+def mentions_medication(text: str, lexicon: Lexicon | None = None) -> bool:
+    """Whether the text names a drug, other than as a laboratory value or an allergy."""
+    return any(mention.agents for mention in parse(text, lexicon))
+
+
+def _sentences(phrases: list[Phrase]) -> Iterator[list[Phrase]]:
+    start = 0
+    for index, phrase in enumerate(phrases):
+        if phrase.kind == "stop":
+            if index > start:
+                yield phrases[start:index]
+            start = index + 1
+    if start < len(phrases):
+        yield phrases[start:]
+
+
+def _relevant(tokens: Tokens, phrases: list[Phrase]) -> list[Phrase]:
+    """Settles what bare numbers mean, and drops the "twice a day" of "walks twice a day"."""
+    kept: list[Phrase] = []
+    muted = False
+    last_end = phrases[0].first if phrases else 0
+    for index, phrase in enumerate(phrases):
+        kind = phrase.kind
+        if kind == "number" and not _settle_number(tokens, phrases, index):
+            continue
+        if kind in ("each", "total"):
+            _give_role(phrase, kept, phrases[index + 1 : index + 2])
+            continue
+        if kind in ("drug", "verb") or (kind == "then" and tokens.at(phrase.end) != WORD):
+            muted = False
+        elif kind == "elsewhere":
+            muted = True
+        elif kind == "separator" and not tokens.japanese:
+            muted = muted or tokens.symbols[phrase.first : phrase.end + 1] == AND + WORD
+        elif tokens.symbols.count(WORD, last_end, phrase.first) > _FURTHEST_WORDS * (
+            1 + tokens.japanese
+        ):
+            muted = True
+        last_end = phrase.end
+        if not muted or kind in ("separator", "allergy"):
+            kept.append(phrase)
+    return kept
+
+
+def _give_role(marker: Phrase, earlier: list[Phrase], later: list[Phrase]) -> None:
+    """ "1回" and "1日" say what the amount after them is; "/day" what the one before it is."""
+    neighbours = earlier[-1:] if marker.value is None else later
+    if neighbours and neighbours[0].kind == "quantity" and marker.value in (None, 1):
+        neighbours[0].value.role = marker.kind
+
+
+def _settle_number(tokens: Tokens, phrases: list[Phrase], index: int) -> bool:
+    """A number with no unit is a count in "take two daily" and a strength in "Lasix 40 daily"."""
+    phrase = phrases[index]
+    quantity, before = phrase.value, tokens.at(phrase.first - 1)
+    after = phrases[index + 1] if index + 1 < len(phrases) else None
+    near = after is not None and after.first - phrase.end <= 2 and tokens.at(phrase.end) != WORD
+    directed = after is not None and near and after.kind in _DIRECTIONS
+    small = max(quantity.numbers) <= _LARGEST_BARE_COUNT and not quantity.slashed
+    named = tokens.at(phrase.first - 1 - (before == OPEN)) in _BEFORE_STRENGTH
+    if after is not None and after.kind == "quantity" and near and named:
+        small = small and not after.value.counted and not tokens.japanese
+    if small and not tokens.japanese and before in _BEFORE_COUNT:
+        quantity.counted = True
+        if not (directed or (before == GIVE and tokens.at(phrase.end) != WORD)):
+            return False
+    elif not (named and (directed or quantity.slashed)) or (
+        tokens.at(phrase.first - 1) == DRUG and is_ambiguous(tokens, phrases[index - 1])
+    ):
+        return False
+    else:
+        quantity.role = "strength"
+    phrase.kind = "quantity"
+    return True
+
+
+def _prescribed(tokens: Tokens, phrases: list[Phrase], under_allergies: bool) -> list[Order]:
+    """Gives each drug its phrases, and leaves out allergies and doubtful names."""
+    positions = [index for index, phrase in enumerate(phrases) if phrase.kind == "drug"]
+    cuts = [_cut(tokens, phrases, *pair) for pair in pairwise(positions)]
+    allergens = _allergens(tokens, phrases, under_allergies)
+    orders: list[Order] = []
+    for position, start, end in zip(positions, [0, *cuts], [*cuts, len(phrases)], strict=True):
+        drug, own = phrases[position], phrases[start:end]
+        if position in allergens:
+            if not any(phrase.kind in FREQUENCIES or phrase.kind == "prn" for phrase in own):
+                continue
+        elif is_ambiguous(tokens, drug) and not _is_directed(own):
+            listed_with_drug = orders and tokens.at(drug.end) not in symbols("NUMBER COMMON OF")
+            if not listed_with_drug:
+                continue
+        orders.append((drug, own))
+    return orders
+
+
+def _is_directed(phrases: list[Phrase]) -> bool:
+    return any(
+        phrase.kind in ("form", "route", "frequency", "daily", "prn")
+        or (phrase.kind == "quantity" and phrase.value.unit not in (None, "%"))
+        for phrase in phrases
+    )
+
+
+def _cut(tokens: Tokens, phrases: list[Phrase], drug: int, next_drug: int) -> int:
+    """Where the second drug's phrases begin."""
+    for index in range(next_drug - 1, drug, -1):
+        if phrases[index].kind in ("separator", "then"):
+            return index + 1
+        if phrases[index].kind == "verb" and tokens.japanese:
+            return index + 1
+    before = phrases[next_drug - 1]
+    if before.kind == "quantity" and tokens.at(before.end) == OF:
+        return next_drug - 1
+    return next_drug
+
+
+def _allergens(tokens: Tokens, phrases: list[Phrase], listing: bool) -> set[int]:
+    """The positions of the drugs in "allergic to A and B" and in "A and B allergy"."""
+    found: set[int] = set()
+    run: list[int] = []
+    for index, phrase in enumerate(phrases):
+        if phrase.kind == "drug":
+            run.append(index)
+            if listing:
+                found.add(index)
+        elif phrase.kind == "allergy":
+            introduces = tokens.at(phrase.end) in TO + COLON or tokens.symbols[phrase.end - 1] == TO
+            if run and not introduces and phrase.first - phrases[run[-1]].end <= 3:
+                found.update(run)
+            else:
+                listing = True
+            run = []
+        elif phrase.kind == "verb" or tokens.symbols[phrase.first] == symbols("BUT"):
+            listing, run = False, []
+        elif phrase.kind != "separator":
+            run = []
+    return found
+
+
+def _is_allergy_heading(tokens: Tokens, sentence: list[Phrase]) -> bool:
+    last = sentence[-1]
+    ends = tokens.at(last.end + (tokens.at(last.end) == COLON)) == symbols("STOP")
+    return len(sentence) == 1 and last.kind == "allergy" and ends
+
+
+def _other_words(tokens: Tokens, phrases: list[Phrase]) -> int:
+    """How many words of the sentence are no part of any direction."""
+    stop = symbols("STOP")
+    start = tokens.symbols.rfind(stop, 0, phrases[0].first) + 1
+    end = tokens.symbols.find(stop, phrases[-1].end)
+    inside = sum(tokens.symbols.count(WORD, phrase.first, phrase.end) for phrase in phrases)
+    return tokens.symbols.count(WORD, start, end if end >= 0 else None) - inside
+
+
+def _stands_alone(tokens: Tokens, phrases: list[Phrase]) -> bool:
+    """Whether a sentence with no drug is a direction, and not "smokes a pack a day"."""
+    kinds = {phrase.kind for phrase in phrases}
+    if not kinds & _DIRECTIONS:
+        return False
+    timed = bool(kinds & TIMING)
+    given = any(
+        phrase.kind == "verb"
+        and tokens.symbols[phrase.first] == GIVE
+        and tokens.at(phrase.end) not in WORD + symbols("A")
+        for phrase in phrases
+    )
+    units = {phrase.value.unit for phrase in phrases if phrase.kind == "quantity"}
+    if units - {None, "ml", "l", "%", "g", "unit", "piece", "patch"}:
+        return timed or given or "route" in kinds or "duration" in kinds
+    if not (kinds & FREQUENCIES or "prn" in kinds):
+        return given and bool(units)
+    if "route" in kinds and (not tokens.japanese or _other_words(tokens, phrases) <= 6):
+        return True
+    if given and (units or "form" in kinds):
+        return True
+    return _other_words(tokens, phrases) <= (3 if tokens.japanese or given else 0)
+
+
+def _continues(tokens: Tokens, phrases: list[Phrase], earlier: list[Phrase]) -> bool:
+    """Whether a sentence with no drug goes on with the directions before it."""
+    if not any(phrase.kind in _DIRECTIONS for phrase in phrases):
+        return False
+    if phrases[0].kind == "then":
+        return True
+    if any(phrase.kind in FREQUENCIES for phrase in earlier[-4 * _MOST_SHARED_PHRASES :]):
+        return _other_words(tokens, phrases) == 0 or _stands_alone(tokens, phrases)
+    return _stands_alone(tokens, phrases) or _other_words(tokens, phrases) == 0
+
+
+def _share_directions(orders: list[Order]) -> None:
+    """In a Japanese prescription, one line of directions serves the drugs listed above it."""
+    shared: list[Phrase] = []
+    for _, phrases in reversed(orders):
+        timing = [phrase for phrase in phrases if phrase.kind in TIMING]
+        if timing:
+            shared = timing[:_MOST_SHARED_PHRASES]
+        elif any(phrase.kind == "quantity" for phrase in phrases):
+            phrases += shared
+        else:
+            shared = []
