@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence, Set
 from typing import Literal
 
 import numpy as np
 
 from clinsts_core.analysis.embedding import (
-    NUMBER,
     Vectors,
     principal_components,
     sample_rows,
     unit_length,
 )
 from clinsts_core.analysis.summaries import Integers
+from clinsts_core.text.language import is_japanese
+from clinsts_core.text.tokens import Token, tokenize
 
 Clustering = Literal["kmeans", "hdbscan"]
 CLUSTERING_TITLES: dict[Clustering, str] = {"kmeans": "k-means", "hdbscan": "HDBSCAN"}
@@ -74,7 +75,7 @@ def typical_rows(vectors: Vectors, rows: Integers, count: int) -> Integers:
     return rows[np.argsort(distances, kind="stable")[:count]]
 
 
-def distinctive_terms(words: Sequence[Collection[str]], labels: Integers) -> dict[int, list[str]]:
+def distinctive_terms(words: Sequence[Set[str]], labels: Integers) -> dict[int, list[str]]:
     """For each cluster, the words that its pairs hold more often than the others do.
 
     A word scores p log(p / q), where p is the share of the cluster's pairs that hold it and q
@@ -84,9 +85,8 @@ def distinctive_terms(words: Sequence[Collection[str]], labels: Integers) -> dic
     counts: dict[int, Counter[str]] = {label: Counter() for label in sizes}
     overall: Counter[str] = Counter()
     for label, held in zip(labels.tolist(), words, strict=True):
-        telling = {word for word in held if _is_telling(word)}
-        counts[label].update(telling)
-        overall.update(telling)
+        counts[label].update(held)
+        overall.update(held)
 
     def weight(word: str, label: int) -> float:
         share: float = counts[label][word] / sizes[label]
@@ -100,6 +100,21 @@ def distinctive_terms(words: Sequence[Collection[str]], labels: Integers) -> dic
     return terms
 
 
-def _is_telling(word: str) -> bool:
-    # One kanji is a word; one Latin letter is a fragment.
-    return word != NUMBER and (len(word) > 1 or not word.isascii())
+def candidate_terms(text: str) -> set[str]:
+    """Content words, and the Japanese compounds that the dictionary cuts into pieces.
+
+    One kanji is a term where it stands alone, and a fragment inside a compound.
+    """
+    terms: set[str] = set()
+    compounds: list[list[Token]] = []
+    for token in tokenize(text):
+        if token.kind == "word" and is_japanese(token.text):
+            if not compounds or compounds[-1][-1].end != token.start:
+                compounds.append([])
+            compounds[-1].append(token)
+        elif token.kind in ("word", "predicate") and len(token.lemma) > 1:
+            terms.add(token.lemma)
+    for pieces in compounds:
+        terms.add("".join(piece.text for piece in pieces))
+        terms.update(piece.text for piece in pieces if len(piece.text) > 1)
+    return terms

@@ -17,7 +17,7 @@ Embed = Callable[[list[str]], ArrayLike]
 MOST_DIMENSIONS = 128
 LEXICAL_DIMENSIONS = 64
 # Every number is one word, so that "5 mg" and "10 mg" share a topic.
-NUMBER = "#"
+_NUMBER = "#"
 
 
 def sentences_of(pairs: Sequence[TextPair]) -> list[str]:
@@ -27,7 +27,7 @@ def sentences_of(pairs: Sequence[TextPair]) -> list[str]:
 
 def topic_words(text: str) -> list[str]:
     return [
-        NUMBER if token.kind == "number" else token.lemma
+        _NUMBER if token.kind == "number" else token.lemma
         for token in tokenize(text)
         if token.is_content
     ]

@@ -27,7 +27,6 @@ class Entrant:
     name: str
     scored: Scored
     pair_ids: Integers
-    kind: str = ""
     settings: Mapping[str, object] = field(default_factory=dict)
     seconds: float | None = None
     pairs_per_second: float | None = None
@@ -98,8 +97,8 @@ def leaderboard(
     )
 
 
-def figure_cells(figures: Figures) -> list[str]:
-    return ["–" if figures[name].value is None else figures.describe(name) for name in METRICS]
+def figure_cells(figures: Figures, metrics: Sequence[str] = METRICS) -> list[str]:
+    return ["–" if figures[name].value is None else figures.describe(name) for name in metrics]
 
 
 def difference_table(names: Sequence[str], differences: Sequence[Difference]) -> Table:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -38,6 +38,10 @@ class Points:
 
     def among(self, pair_ids: Collection[int]) -> Mask:
         return np.isin(self.pair_ids, np.fromiter(pair_ids, dtype=np.int64))
+
+    def at_points(self, by_pair_id: Mapping[int, float]) -> Doubles:
+        """Each point's value, or NaN."""
+        return np.array([by_pair_id.get(key, np.nan) for key in self.pair_ids.tolist()])
 
     def summary(self, members: Mask) -> ErrorSummary:
         return summarize(self.errors[members], self.groups[members])

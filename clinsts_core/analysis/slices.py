@@ -14,7 +14,7 @@ from clinsts_core.pairs import TextPair
 from clinsts_core.text.cues import find_cues
 from clinsts_core.text.normalize import normalize
 
-SHORT_WORDS = 3
+SHORT_WORDS = 4
 FEW_SHARED = 1 / 3
 PARAPHRASE_SCORE = 3
 

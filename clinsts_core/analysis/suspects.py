@@ -7,12 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clinsts_core.analysis.summaries import Mask
 from clinsts_core.metrics import Doubles
 
 # Raters one point apart is ordinary, and so is a model one point off.
 ORDINARY_GAP = 1.0
 # Two labels that disagree show that one is wrong, but not which: each takes half the blame.
 _SHARED_BLAME = 0.5
+# Without this, a hard pair whose label has been confirmed would head the list for ever.
+_AFTER_A_SECOND_LOOK = 0.25
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ def rank_suspects(
     predictions: Doubles,
     spread: Doubles,
     rating_range: Doubles,
+    adjudicated: Mask,
     top: int,
 ) -> list[Suspect]:
     """The likeliest wrong label first. All values are on 0-5, and NaN where unknown.
@@ -41,8 +45,9 @@ def rank_suspects(
     rival = _furthest_label_of_a_copy(identities, truth)
     conflict = np.abs(rival - truth)
     split = np.nan_to_num(rating_range)
-    split = np.where(split > ORDINARY_GAP, split, 0.0)
+    split = np.where((split > ORDINARY_GAP) & ~adjudicated, split, 0.0)
     suspicion = miss * _confidence(spread) + _SHARED_BLAME * np.maximum(conflict, split)
+    suspicion[adjudicated] *= _AFTER_A_SECOND_LOOK
 
     def reason(row: int) -> str:
         parts = []
@@ -53,6 +58,8 @@ def rank_suspects(
         if miss[row] > ORDINARY_GAP or not parts:
             side = "higher" if predictions[row] > truth[row] else "lower"
             parts.append(f"the out-of-fold prediction is {miss[row]:.1f} {side}")
+        if adjudicated[row]:
+            parts.append("it has been adjudicated")
         return "; ".join(parts).capitalize()
 
     ranked = np.argsort(-suspicion, kind="stable")[:top].tolist()

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import case, delete, func, insert, select
+from sqlalchemy import case, delete, func, insert, or_, select
+from sqlalchemy.orm import aliased
 
 from clinsts_core.errors import NotFoundError
 from clinsts_core.store.database import Session, batches
+from clinsts_core.store.pairs import First, Second, pair_query
 from clinsts_core.store.tables.analysis import MapCluster, MapPoint, PairMap
 from clinsts_core.store.tables.datasets import Dataset, Pair
 from clinsts_core.store.tables.runs import Prediction
@@ -79,3 +81,45 @@ def point_columns(session: Session, pair_map: PairMap) -> dict[str, Sequence[Any
     result = session.connection().execute(query)
     names, rows = list(result.keys()), result.all()
     return dict(zip(names, zip(*rows, strict=True) if rows else [()] * len(names), strict=True))
+
+
+def pairs_containing(session: Session, map_id: int, text: str) -> list[int]:
+    """The map's pairs that have this id, or this text in a sentence."""
+    holds = [sentence.text.icontains(text, autoescape=True) for sentence in (First, Second)]
+    query = (
+        pair_query()
+        .with_only_columns(Pair.id)
+        .join(MapPoint, MapPoint.pair_id == Pair.id)
+        .where(MapPoint.map_id == map_id, or_(Pair.key == text, *holds))
+    )
+    return list(session.scalars(query))
+
+
+def revisions_of(session: Session, dataset_ids: Collection[int]) -> tuple[tuple[int, int], ...]:
+    """Changes whenever these datasets' pairs or labels do: a key for caches."""
+    query = select(Dataset.id, Dataset.revision).where(Dataset.id.in_(dataset_ids))
+    return tuple((row.id, row.revision) for row in session.execute(query.order_by(Dataset.id)))
+
+
+def scores_on_map(session: Session, map_id: int, run_id: int) -> dict[int, float]:
+    """The run's score for each of the map's pairs: for the pair itself, else for a copy of it."""
+    predicted = aliased(Pair)
+    query = (
+        select(Pair.id, Prediction.score)
+        .select_from(Prediction)
+        .join(predicted, predicted.id == Prediction.pair_id)
+        .join(Pair, Pair.hash == predicted.hash)
+        .join(MapPoint, MapPoint.pair_id == Pair.id)
+        .where(Prediction.run_id == run_id, MapPoint.map_id == map_id)
+        .order_by(Pair.id == predicted.id)
+    )
+    return {row.id: row.score for row in session.connection().execute(query)}
+
+
+def datasets_holding(session: Session, pair_ids: Iterable[int]) -> set[int]:
+    query = select(Pair.dataset_id).distinct()
+    return {
+        dataset_id
+        for batch in batches(pair_ids)
+        for dataset_id in session.scalars(query.where(Pair.id.in_(batch)))
+    }

@@ -46,7 +46,10 @@ def cluster_colour(cluster: int) -> str:
 
 
 class PairMap:
-    """Draws the `shown` points, each carrying its pair's id. `texts` adds sentences on hover."""
+    """The `shown` points carry their pair's id, and the rest are a grey backdrop.
+
+    `texts` has each point's sentences, to be shown on hover.
+    """
 
     def __init__(
         self, points: Points, shown: Mask, texts: Sequence[TextPair] | None = None
@@ -54,9 +57,8 @@ class PairMap:
         self._points = points
         self._shown = shown
         self._texts = texts
-        count = int(shown.sum())
-        self._kind = go.Scatter if count <= MOST_VECTOR_POINTS else go.Scattergl
-        self._size = float(np.clip(400 / np.sqrt(count + 1), 3, 11))
+        self._kind = go.Scatter if len(points) <= MOST_VECTOR_POINTS else go.Scattergl
+        self._size = float(np.clip(400 / np.sqrt(shown.sum() + 1), 3, 10))
 
     def by_cluster(self, clusters: Sequence[Cluster]) -> go.Figure:
         """Opacity is the absolute error, and the legend has each cluster's mean error."""
@@ -161,7 +163,16 @@ class PairMap:
             "height": 540,
             "legend": {"tracegroupgap": 2},
         }
-        return go.Figure(traces, layout)
+        hidden = ~self._shown
+        backdrop = self._kind(
+            x=self._points.x[hidden].astype(np.float32),
+            y=self._points.y[hidden].astype(np.float32),
+            mode="markers",
+            marker={"size": 3, "color": translucent(MUTED, 0.25)},
+            hoverinfo="skip",
+            showlegend=False,
+        )
+        return go.Figure([backdrop, *traces], layout)
 
 
 def hover_pair(pair: TextPair) -> str:

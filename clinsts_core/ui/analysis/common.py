@@ -1,0 +1,65 @@
+"""What the Errors and Compare pages share: exportable tables, and their jobs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from clinsts_core.analysis.tables import Table
+from clinsts_core.ui.charts import FIGURE_FORMAT_KEY
+from clinsts_core.ui.downloads import download_button
+from clinsts_core.ui.jobs import job_panel
+from clinsts_core.ui.text import plain, text_table
+from clinsts_core.workflows.analysis.reporting import export_table
+from clinsts_core.workflows.context import Context
+from clinsts_core.workflows.jobs import JobView, list_jobs
+
+_TABLE_FORMATS = {"CSV": "csv", "Markdown": "md", "LaTeX": "tex"}
+
+
+def show_table(context: Context, table: Table, caption: str = "") -> None:
+    """With its title, and its downloads."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.subheader(plain(table.title), anchor=False, width="stretch")
+        export_menu(context, table.title, lambda: table)
+    text_table(table.records())
+    if caption:
+        st.caption(plain(caption))
+
+
+def export_menu(context: Context, title: str, table: Callable[[], Table]) -> None:
+    """The table is made only when it is downloaded."""
+    with st.popover("Export", icon=":material/download:", key=f"export.{title}"):
+        for label, extension in _TABLE_FORMATS.items():
+            download_button(
+                label,
+                f"{title.lower()}.{extension}",
+                lambda file: export_table(context, table(), file),
+                key=f"export.{title}.{extension}",
+                type="tertiary",
+            )
+
+
+def figure_format_control(on_change: Callable[[], None] | None = None) -> None:
+    st.segmented_control(
+        "Save figures as",
+        ("png", "svg"),
+        default="png",
+        required=True,
+        format_func=str.upper,
+        key=FIGURE_FORMAT_KEY,
+        on_change=on_change or "rerun",
+        help="Point at a figure and press the camera above it.",
+    )
+
+
+def watch_jobs(
+    context: Context, kind: str, wanted: Callable[[JobView], bool] = lambda _job: True
+) -> list[JobView]:
+    """Shows the active jobs, and the newest if it failed. Returns all, the newest first."""
+    jobs = sorted(filter(wanted, list_jobs(context, [kind])), key=lambda job: -job.id)
+    for job in jobs:
+        if job.is_active or (job is jobs[0] and job.status == "failed"):
+            job_panel(context, job.id)
+    return jobs
