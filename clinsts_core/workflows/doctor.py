@@ -144,10 +144,10 @@ def _dictionary() -> Check:
 
 
 def _encoders() -> Iterator[Check]:
-    from clinsts_core.models.hub import is_at_hand
+    from clinsts_core.models.hub import find_encoder
 
     for encoder in (ENGLISH_ENCODER, MULTILINGUAL_ENCODER):
-        if is_at_hand(encoder):
+        if find_encoder(encoder):
             yield Check("encoder", "ok", f"{encoder} is on this machine.")
         else:
             remedy = "It is downloaded on first use. For a closed network, see docs/install.md."

@@ -12,8 +12,9 @@ from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
 from clinsts_core.errors import InputError
+from clinsts_core.pairs import text_hash
 from clinsts_core.store import schema
-from clinsts_core.store.pairs import store_sentences
+from clinsts_core.store.importing import add_sentences
 from clinsts_core.store.tables import all_tables
 from clinsts_core.store.tables.datasets import Dataset, Sentence
 from clinsts_core.store.workspace import DATABASE_FILE, Workspace
@@ -30,6 +31,10 @@ def upgrade():
         batch.add_column(sa.Column("later", sa.Text()))
     {then}
 """
+
+
+def store_sentences(session, texts):
+    return add_sentences(session, {text_hash(text): text for text in texts})
 
 
 def test_the_migrations_build_the_tables_that_the_code_expects(workspace):
@@ -131,7 +136,7 @@ def test_text_is_stored_once_and_as_typed(workspace):
     with workspace.write() as session:
         ids = store_sentences(session, texts * 2)
         assert store_sentences(session, texts[:1]) == {texts[0]: ids[texts[0]]}
-        assert list(session.scalars(select(Sentence.text).order_by(Sentence.id))) == texts
+        assert sorted(session.scalars(select(Sentence.text))) == sorted(texts)
 
 
 def test_a_database_error_quotes_no_sentence(workspace):

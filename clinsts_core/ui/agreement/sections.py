@@ -130,8 +130,7 @@ def disagreements(context: Context, study: StudyAgreement) -> None:
                 {
                     "Sentence 1": pair.sentence1,
                     "Sentence 2": pair.sentence2,
-                    "Ratings": f"{first.rater}: {team.labels[row]}\n"
-                    f"{second.rater}: {team.labels[column]}",
+                    "Raters": f"{first.rater}, then {second.rater}",
                 }
                 for first, second in shown
                 if (pair := pairs.get(first.pair_id))

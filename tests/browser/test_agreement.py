@@ -1,0 +1,37 @@
+from playwright.sync_api import expect
+
+from clinsts_core.datasets.incoming import NewPair, NewRating
+from clinsts_core.workflows.agreement import kappa_target
+from clinsts_core.workflows.datasets.adding import add_pairs
+from tests.browser.harness import settle
+
+
+def test_a_lead_sets_a_target_opens_a_cell_and_downloads_the_report(context, serve, visit):
+    scores = zip([0, 0, 1, 1, 5, 5], [0, 1, 0, 1, 5, 5], strict=True)
+    pairs = [
+        NewPair(f"Sentence {n}.", "Another.", ratings=[NewRating("a", one), NewRating("b", other)])
+        for n, (one, other) in enumerate(scores)
+    ]
+    add_pairs(context, "ward", pairs)
+    page = visit(serve(context.workspace), "agreement")
+    expect(page.locator(".cs-tile strong").nth(0)).to_have_text("0.96")
+    expect(page.locator(".cs-tile strong").nth(1)).to_have_text("0.85")
+
+    page.get_by_label("Target for quadratic kappa").fill("0.8")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Target 0.80")).to_be_visible()
+    assert kappa_target(context, "ward", "quadratic") == 0.8
+
+    page.get_by_role("tab", name="Disagreements").click()
+    expect(page.get_by_role("cell", name="Sentence 1.")).to_be_visible()
+    settle(page)
+    corner = page.locator(".scatterlayer .point").last.bounding_box()
+    middle = corner["x"] + corner["width"] / 2, corner["y"] + corner["height"] / 2
+    page.mouse.move(*middle, steps=3)
+    page.mouse.click(*middle)
+    expect(page.get_by_role("cell", name="Sentence 5.")).to_be_visible()
+
+    page.get_by_role("tab", name="Report").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the study report").click()
+    assert "kappa was 0.96" in download.value.path().read_text(encoding="utf-8")
