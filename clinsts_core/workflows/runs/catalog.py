@@ -5,23 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary
 
 from clinsts_core.store import runs
 from clinsts_core.store.database import Session
 from clinsts_core.store.tables.datasets import Dataset
 from clinsts_core.store.tables.runs import Run, RunDataset
-from clinsts_core.store.workspace import Workspace
 from clinsts_core.workflows.context import Context, Role, requires
+from clinsts_core.workflows.datasets.remembering import remembered
 from clinsts_core.workflows.runs import weights
 from clinsts_core.workflows.runs.card import HELD_OUT_SPLITS, RunCard
 from clinsts_core.workflows.runs.data import common_label, fingerprint
 
 if TYPE_CHECKING:
     from clinsts_core.metrics import Figures
-
-# Each dataset's revision and label fingerprint, so that a page need not read every label again.
-_fingerprints: WeakKeyDictionary[Workspace, dict[int, tuple[int, str]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -72,13 +68,13 @@ class RunSummary:
 def list_runs(context: Context) -> list[RunSummary]:
     """The oldest first."""
     with context.workspace.read() as session:
-        return [summarise(context.workspace, session, run) for run in runs.all_runs(session)]
+        return [summarise(session, run) for run in runs.all_runs(session)]
 
 
 @requires(Role.RESEARCHER)
 def get_run(context: Context, name: str) -> RunSummary:
     with context.workspace.read() as session:
-        return summarise(context.workspace, session, runs.get_run(session, name))
+        return summarise(session, runs.get_run(session, name))
 
 
 @requires(Role.RESEARCHER)
@@ -88,7 +84,7 @@ def delete_run(context: Context, name: str) -> None:
         context.audit(session, "delete run", name)
 
 
-def summarise(workspace: Workspace, session: Session, run: Run) -> RunSummary:
+def summarise(session: Session, run: Run) -> RunSummary:
     card = RunCard.model_validate(run.card)
     links = runs.datasets_of_run(session, run.id)
     names = [dataset.name for dataset in card.datasets]
@@ -98,7 +94,7 @@ def summarise(workspace: Workspace, session: Session, run: Run) -> RunSummary:
             reasons.append(f"Its dataset '{names[index]}' has been deleted.")
             continue
         names[index] = dataset.name
-        if _labels_changed(workspace, session, link, dataset):
+        if _labels_changed(session, link, dataset):
             reasons.append(f"The labels or splits of '{dataset.name}' changed after its training.")
     return RunSummary(
         id=run.id,
@@ -113,15 +109,11 @@ def summarise(workspace: Workspace, session: Session, run: Run) -> RunSummary:
     )
 
 
-def _labels_changed(
-    workspace: Workspace, session: Session, link: RunDataset, dataset: Dataset
-) -> bool:
+def _labels_changed(session: Session, link: RunDataset, dataset: Dataset) -> bool:
+    def current() -> str:
+        scale, labels = dataset.scale, runs.labels_of_dataset(session, dataset.id)
+        return fingerprint(sorted((h, split, common_label(s, scale)) for h, split, s in labels))
+
     if dataset.revision == link.revision:
         return False
-    known = _fingerprints.setdefault(workspace, {})
-    revision, current = known.get(dataset.id, (None, ""))
-    if revision != dataset.revision:
-        scale, labels = dataset.scale, runs.labels_of_dataset(session, dataset.id)
-        current = fingerprint(sorted((h, split, common_label(s, scale)) for h, split, s in labels))
-        known[dataset.id] = (dataset.revision, current)
-    return current != link.label_fingerprint
+    return remembered(dataset, "label fingerprint", current) != link.label_fingerprint

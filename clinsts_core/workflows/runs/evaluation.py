@@ -80,7 +80,7 @@ def evaluate_run(
             f"Choose from {', '.join(HELD_OUT_SPLITS)}.",
         )
     with context.workspace.read() as session:
-        run = summarise(context.workspace, session, runs.get_run(session, name))
+        run = summarise(session, runs.get_run(session, name))
         sources = _sources(session, run, dataset)
         split, warnings = (split, []) if split else _default_split(run, sources)
         wanted = _examples(run, sources, split)

@@ -45,7 +45,7 @@ class Plan:
 def make_plan(workspace: Workspace, request: TrainRequest) -> Plan:
     with workspace.read() as session:
         base_run = None if request.base is None else runs.get_run(session, request.base)
-        base = None if base_run is None else summarise(workspace, session, base_run)
+        base = None if base_run is None else summarise(session, base_run)
         settings = settings_of_request(request, base)
         names = request.datasets or (base.datasets if base else [])
         data = TrainingData.gather(read_sources(session, names))

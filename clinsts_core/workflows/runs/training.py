@@ -32,7 +32,7 @@ from clinsts_core.workflows.runs.predictions import fields_of
 if TYPE_CHECKING:
     from clinsts_core.models.base import Model, Predictions
 
-__all__ = ["TrainRequest", "queue_training", "train_run"]
+__all__ = ["TrainRequest", "queue_training", "queued_names", "train_run"]
 
 TRAIN_JOB = "train"
 _PAIRS_THAT_TELL_THE_LANGUAGE = 200
@@ -49,14 +49,20 @@ class _HeldOutPart:
 def queue_training(context: Context, request: TrainRequest) -> int:
     """Checks the request, and returns its job's id."""
     request = _with_free_name(context, request)
-    for job in list_jobs(context, [TRAIN_JOB], _LONGEST_QUEUE):
-        if job.is_active and job.parameters["request"]["name"] == request.name:
-            raise InputError(
-                f"A run named '{request.name}' is already in the queue.", "Choose another name."
-            )
+    if request.name in queued_names(context):
+        raise InputError(
+            f"A run named '{request.name}' is already in the queue.", "Choose another name."
+        )
     make_plan(context.workspace, request)
     parameters = {"request": asdict(request), "folder": uuid.uuid4().hex}
     return queue_job(context, TRAIN_JOB, f"Train {request.name}", parameters)
+
+
+@requires(Role.RESEARCHER)
+def queued_names(context: Context) -> set[str]:
+    """Of the runs that are waiting or being trained."""
+    jobs = list_jobs(context, [TRAIN_JOB], _LONGEST_QUEUE)
+    return {job.parameters["request"]["name"] for job in jobs if job.is_active}
 
 
 @job_kind(TRAIN_JOB)

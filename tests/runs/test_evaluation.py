@@ -1,0 +1,103 @@
+from dataclasses import replace
+
+import pytest
+from scipy.stats import pearsonr
+
+from clinsts_core.datasets.incoming import NewPair
+from clinsts_core.store.importing import update_pairs
+from clinsts_core.workflows.datasets.adding import Destination, add_pairs
+from clinsts_core.workflows.rating.adjudication import settle
+from clinsts_core.workflows.rating.rounds import send_for_rerating
+from clinsts_core.workflows.runs import evaluation
+from clinsts_core.workflows.runs.evaluation import evaluate_run
+from clinsts_core.workflows.runs.scoring import score_pairs
+from clinsts_core.workflows.runs.training import train_run
+from tests.runs.material import graded_pairs, pair_ids, request
+
+
+def add_translation(context, notes):
+    pairs = [NewPair(p.sentence1.upper(), p.sentence2.upper(), key=p.key) for p in notes]
+    add_pairs(context, Destination("translated", translation_of="notes"), pairs)
+
+
+def test_evaluate_gives_the_figures_of_the_scores_without_a_model(
+    cli, context, notes, lex, monkeypatch
+):
+    tests = [pair for pair in notes if pair.split == "test"]
+    scores = score_pairs(context, "lex", [pair.texts for pair in tests]).scores.tolist()
+    monkeypatch.delattr(evaluation, "model_of")
+    result = cli("evaluate", "lex", "--json").json
+    assert (result["n"], result["split"], result["warnings"]) == (12, "test", [])
+    assert result["pearson"]["value"] == pytest.approx(
+        pearsonr(scores, [p.score for p in tests])[0]
+    )
+    for metric in ("pearson", "spearman", "mse", "class_pearson", "accuracy"):
+        assert result[metric]["low"] <= result[metric]["value"] <= result[metric]["high"]
+    assert set(result["relaxed"]) == {"class_pearson", "accuracy"}
+    assert cli("evaluate", "lex", "--split", "out-of-fold", "--json").json["n"] == 48
+
+
+def test_trained_on_pairs_are_left_out_of_another_dataset(cli, context, notes, lex):
+    seen = [NewPair(pair.sentence2, pair.sentence1, score=1, split="test") for pair in notes[:3]]
+    add_pairs(context, "other", [*seen, *(replace(p, split="test") for p in graded_pairs(7, 60))])
+    outcome = cli("evaluate", "lex", "--dataset", "other", "--json")
+    assert (outcome.json["n"], outcome.json["left_out"]) == (7, 3)
+    assert "trained on them" in outcome.err
+
+
+@pytest.mark.parametrize(("trained", "tested"), [("notes", "translated"), ("translated", "notes")])
+def test_a_translation_counts_as_its_source(context, notes, trained, tested):
+    add_translation(context, notes)
+    train_run(context, request("run", trained))
+    moved = pair_ids(context.workspace, tested)[0]
+    with context.workspace.write() as session:
+        update_pairs(session, [(moved, {"split": "test"})])
+    result = evaluate_run(context, "run", tested)
+    assert (len(result.rows), result.left_out) == (12, 1)
+
+
+def test_out_of_fold_figures_warn_of_translated_twins(context, notes):
+    add_translation(context, notes)
+    train_run(context, request("both", "notes", "translated"))
+    assert "its translation" in evaluate_run(context, "both", split="out-of-fold").warnings[0]
+    assert evaluate_run(context, "both").warnings == []
+
+
+def test_without_test_pairs_it_says_what_it_used(context, notes):
+    for name, start in (("own", 60), ("other", 100)):
+        add_pairs(context, name, [replace(p, split=None) for p in graded_pairs(35, start)])
+    train_run(context, request("run", "own"))
+    own, other = evaluate_run(context, "run"), evaluate_run(context, "run", "other")
+    assert (own.split, own.figures.n, other.split, other.figures.n) == (
+        "out-of-fold",
+        35,
+        "all",
+        35,
+    )
+    assert "no labelled test pairs" in own.warnings[0]
+
+
+def test_corrections_that_a_model_picked_are_disclosed(context, lex):
+    picked = pair_ids(context.workspace)[4]
+    send_for_rerating(context, [picked], run="lex", raters=["rater-a"], confirmed=True)
+    assert evaluate_run(context, "lex").warnings == []
+    settle(context, picked, 0)
+    result = evaluate_run(context, "lex")
+    assert result.rows[0].label == 0
+    assert "picked by the errors of 'lex'" in result.warnings[0]
+    assert "out of date" in result.warnings[1]
+    train_run(context, request("later"))
+    assert evaluate_run(context, "later").warnings == result.warnings[:1]
+
+
+def test_bad_input_is_explained(cli, context, lex):
+    add_pairs(context, "other", graded_pairs(5, 60))
+    for arguments, cause in [
+        (["absent"], "no run named"),
+        (["lex", "--split", "train"], "no split 'train'"),
+        (["lex", "--split", "dev"], "no labelled dev pairs"),
+        (["lex", "--dataset", "other", "--split", "out-of-fold"], "was not trained on 'other'"),
+    ]:
+        outcome = cli("evaluate", *arguments)
+        assert outcome.status == 2
+        assert cause in outcome.err
