@@ -1,0 +1,1 @@
+"""Queries on studies, their work and their ratings."""

@@ -1,0 +1,125 @@
+"""A rater's assignments and their ratings."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Select, func, select
+
+from clinsts_core.store.database import Session
+from clinsts_core.store.pairs import First, Second
+from clinsts_core.store.tables.datasets import Pair
+from clinsts_core.store.tables.rating import Assignment, Rating, Study
+
+ANSWERED_STATES = ("rated", "skipped")
+
+
+class Shown(NamedTuple):
+    assignment: Assignment
+    sentence1: str
+    sentence2: str
+    excluded_reason: str | None
+
+    @property
+    def sentences(self) -> tuple[str, str]:
+        """In the order in which this rater sees them."""
+        stored = self.sentence1, self.sentence2
+        return (stored[1], stored[0]) if self.assignment.swapped else stored
+
+
+def _with_text(study: Study, rater_id: int) -> Select[Assignment, str, str, str | None]:
+    return (
+        select(Assignment, First.text, Second.text, Pair.excluded_reason)
+        .join(Pair, Pair.id == Assignment.pair_id)
+        .join(First, First.id == Pair.sentence1_id)
+        .join(Second, Second.id == Pair.sentence2_id)
+        .where(Assignment.study_id == study.id, Assignment.rater_id == rater_id)
+    )
+
+
+def open_for(session: Session, study: Study, rater_id: int) -> list[Shown]:
+    rows = session.execute(_with_text(study, rater_id).where(Assignment.state == "open"))
+    return sorted((Shown(*row) for row in rows), key=lambda shown: shown.assignment.turn)
+
+
+def answered_by(
+    session: Session, study: Study, rater_id: int, offset: int, limit: int
+) -> list[Shown]:
+    """The newest first. Practice is over once its answer was shown, so it is left out."""
+    rows = session.execute(
+        _with_text(study, rater_id)
+        .where(Assignment.state.not_in(("open", "lapsed")), Assignment.purpose != "practice")
+        .where(Pair.excluded_reason.is_(None))
+        .order_by(Assignment.turn.desc())
+        .offset(offset)
+        .limit(limit)
+    )
+    return [Shown(*row) for row in rows]
+
+
+def open_in(session: Session, study: Study, before: datetime | None = None) -> list[Assignment]:
+    query = select(Assignment).where(Assignment.study_id == study.id, Assignment.state == "open")
+    if before is not None:
+        query = query.where(Assignment.renewed_at < before)
+    return list(session.scalars(query))
+
+
+def count_on_screens(session: Session, study: Study) -> int:
+    """Open assignments that the pool counts as taken."""
+    query = (
+        select(func.count())
+        .select_from(Assignment)
+        .join(Pair, Pair.id == Assignment.pair_id)
+        .where(Assignment.study_id == study.id, Assignment.state == "open")
+        .where(Assignment.purpose == study.purpose, Pair.excluded_reason.is_(None))
+    )
+    return session.scalar(query) or 0
+
+
+def by_token(session: Session, token: str) -> Assignment | None:
+    return session.scalar(select(Assignment).where(Assignment.token == token))
+
+
+def find_assignment(
+    session: Session, study: Study, rater_id: int, pair_id: int, purpose: str
+) -> Assignment | None:
+    return session.scalar(
+        select(Assignment)
+        .where(Assignment.study_id == study.id, Assignment.rater_id == rater_id)
+        .where(Assignment.pair_id == pair_id, Assignment.purpose == purpose)
+    )
+
+
+def revisions_of(session: Session, assignment: Assignment) -> list[Rating]:
+    query = select(Rating).where(Rating.assignment_id == assignment.id)
+    return list(session.scalars(query.order_by(Rating.id)))
+
+
+def count_answered(session: Session, study: Study, rater_id: int) -> int:
+    query = select(func.count()).where(
+        Assignment.study_id == study.id,
+        Assignment.state.in_(ANSWERED_STATES),
+        Assignment.rater_id == rater_id,
+    )
+    return session.scalar(query) or 0
+
+
+def recent_seconds(session: Session, study: Study, rater_id: int, limit: int = 30) -> list[float]:
+    recent = (
+        select(Assignment.id)
+        .where(Assignment.study_id == study.id, Assignment.rater_id == rater_id)
+        .order_by(Assignment.turn.desc())
+        .limit(limit)
+    )
+    seconds = session.scalars(select(Rating.seconds).where(Rating.assignment_id.in_(recent)))
+    return [value for value in seconds if value is not None]
+
+
+def count_by_rater(session: Session, study: Study) -> dict[tuple[int, str, str], int]:
+    """Keyed by rater id, purpose and state."""
+    key = Assignment.state, Assignment.rater_id, Assignment.purpose
+    rows = session.execute(
+        select(*key, func.count()).where(Assignment.study_id == study.id).group_by(*key)
+    )
+    return {(rater_id, purpose, state): count for state, rater_id, purpose, count in rows}

@@ -1,0 +1,160 @@
+"""Pairs whose ratings differ from each other or, after a re-rating, from their reference score."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, delete, func, insert, select, update
+
+from clinsts_core.store.database import Session, batches
+from clinsts_core.store.tables.datasets import Pair, ScoreRevision
+from clinsts_core.store.tables.people import Rater
+from clinsts_core.store.tables.rating import Assignment, Dispute, PoolEntry, Rating, Study
+
+JUDGING_PURPOSES = ("study", "imported", "re-rate")
+
+
+class Opinion(NamedTuple):
+    """A rater's latest answer about a pair, with everything that they wrote about it."""
+
+    rater: str
+    score: float | None
+    rerating: bool
+    blind: bool
+    comments: tuple[str, ...]
+    given_at: datetime
+
+
+def opinions_on(session: Session, pair_ids: Collection[int]) -> dict[int, list[Opinion]]:
+    latest: defaultdict[int, dict[tuple[str, bool], Opinion]] = defaultdict(dict)
+    for pair_id, rater, purpose, score, blind, comment, given_at in session.execute(
+        select(
+            Assignment.pair_id,
+            Rater.name,
+            Assignment.purpose,
+            Rating.score,
+            Rating.blind,
+            Rating.comment,
+            Rating.created_at,
+        )
+        .join(Rating, Rating.assignment_id == Assignment.id)
+        .join(Rater, Rater.id == Assignment.rater_id)
+        .where(Assignment.pair_id.in_(pair_ids), Assignment.purpose.in_(JUDGING_PURPOSES))
+        .order_by(Rating.id)
+    ):
+        rerating = purpose == "re-rate"
+        earlier = latest[pair_id].get((rater, rerating))
+        comments = (earlier.comments if earlier else ()) + ((comment,) if comment else ())
+        latest[pair_id][rater, rerating] = Opinion(
+            rater, score, rerating, blind, comments, given_at
+        )
+    return {pair_id: list(by_rater.values()) for pair_id, by_rater in latest.items()}
+
+
+def settled_at(session: Session, pair_ids: Collection[int]) -> dict[int, datetime]:
+    rows = session.execute(
+        select(ScoreRevision.pair_id, func.max(ScoreRevision.created_at))
+        .where(ScoreRevision.pair_id.in_(pair_ids), ScoreRevision.source == "adjudicated")
+        .group_by(ScoreRevision.pair_id)
+    )
+    return dict(rows.all())
+
+
+def refresh_disputes(session: Session, pair_ids: Iterable[int]) -> None:
+    """Call once these pairs' reference scores are up to date."""
+    for batch in batches(pair_ids):
+        session.execute(delete(Dispute).where(Dispute.pair_id.in_(batch)))
+        opinions = opinions_on(session, batch)
+        doubtful = [key for key, given in opinions.items() if len(given) > 1 or given[0].rerating]
+        if not doubtful:
+            continue
+        settled = settled_at(session, doubtful)
+        disputes = [
+            {"pair_id": pair_id, "dataset_id": dataset_id, **dispute}
+            for pair_id, dataset_id, reference in session.execute(
+                select(Pair.id, Pair.dataset_id, Pair.score).where(Pair.id.in_(doubtful))
+            )
+            if (dispute := _dispute(opinions[pair_id], reference, settled.get(pair_id)))
+        ]
+        if disputes:
+            session.execute(insert(Dispute), disputes)
+
+
+def _dispute(
+    opinions: list[Opinion], reference: float | None, settled: datetime | None
+) -> dict[str, Any] | None:
+    first: list[float] = []
+    again: list[float] = []
+    for opinion in opinions:
+        if opinion.score is None:
+            continue
+        if not opinion.rerating and settled is None:
+            first.append(opinion.score)
+        elif opinion.rerating and (settled is None or opinion.given_at > settled):
+            again.append(opinion.score)
+    scores = first + again + ([reference] if again and reference is not None else [])
+    width = max(scores, default=0) - min(scores, default=0)
+    if width or (again and reference is None):
+        return {"width": width, "rerated": bool(again)}
+    return None
+
+
+def _awaiting(dataset_id: int, round_id: int | None) -> list[ColumnElement[bool]]:
+    conditions = [Dispute.dataset_id == dataset_id, Pair.excluded_reason.is_(None)]
+    if round_id is not None:
+        in_round = select(PoolEntry.pair_id).where(PoolEntry.study_id == round_id)
+        conditions += [Dispute.rerated.is_(True), Dispute.pair_id.in_(in_round)]
+    return conditions
+
+
+def count_disputes(session: Session, dataset_id: int, round_id: int | None = None) -> int:
+    query = select(func.count()).select_from(Dispute).join(Pair, Pair.id == Dispute.pair_id)
+    return session.scalar(query.where(*_awaiting(dataset_id, round_id))) or 0
+
+
+def widest_disputes(
+    session: Session, dataset_id: int, round_id: int | None, offset: int, limit: int
+) -> list[int]:
+    return list(
+        session.scalars(
+            select(Dispute.pair_id)
+            .join(Pair, Pair.id == Dispute.pair_id)
+            .where(*_awaiting(dataset_id, round_id))
+            .order_by(Dispute.width.desc(), Dispute.pair_id.desc())
+            .offset(offset)
+            .limit(limit)
+        )
+    )
+
+
+def latest_settlements(session: Session, dataset_id: int, limit: int) -> list[ScoreRevision]:
+    """The decision that holds for each of the pairs settled last."""
+    latest = (
+        select(func.max(ScoreRevision.id))
+        .join(Pair, Pair.id == ScoreRevision.pair_id)
+        .where(Pair.dataset_id == dataset_id, Pair.score_source == "adjudicated")
+        .where(ScoreRevision.source == "adjudicated")
+        .group_by(ScoreRevision.pair_id)
+    )
+    query = select(ScoreRevision).where(ScoreRevision.id.in_(latest))
+    return list(session.scalars(query.order_by(ScoreRevision.id.desc()).limit(limit)))
+
+
+def mark_corrected(session: Session, pair_id: int) -> None:
+    rounds = select(Study.id).where(Study.purpose == "re-rate")
+    entries = PoolEntry.pair_id == pair_id, PoolEntry.study_id.in_(rounds)
+    session.execute(update(PoolEntry).where(*entries).values(corrected=True))
+
+
+def corrected_after_errors(session: Session) -> list[tuple[int, str]]:
+    """(pair id, run) for each pair whose score was changed after a run's errors had picked it."""
+    picked = select(Study.id).where(Study.purpose == "re-rate", Study.run.is_not(None))
+    rows = session.execute(
+        select(PoolEntry.pair_id, Study.run)
+        .join(Study, Study.id == PoolEntry.study_id)
+        .where(PoolEntry.study_id.in_(picked), PoolEntry.corrected)
+    )
+    return [(pair_id, str(run)) for pair_id, run in rows]

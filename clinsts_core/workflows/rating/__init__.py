@@ -1,0 +1,1 @@
+"""Rating studies: what their leads and their raters do."""
