@@ -87,6 +87,17 @@ def upgrade() -> None:
     op.create_index("ix_jobs_status", "jobs", ["status"])
 
     op.create_table(
+        "lexicon_files",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("entries", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_lexicon_files"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "raters",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
