@@ -1,12 +1,12 @@
-// The server closes the connection of a session that has ended. Streamlit would only go on
-// trying to reconnect, so ask why, and reload: the server then shows the sign-in page.
-export default function () {
+// The server closes the connection of a session that has ended or changed its role. Streamlit
+// would leave the old page standing, so ask who is signed in now, and reload if that differs.
+export default function ({ data: shown }) {
   const app = document.querySelector('[data-testid="stApp"]');
   const observer = new MutationObserver(async () => {
     if (app.dataset.testConnectionState === "CONNECTED") return;
     try {
-      const session = await (await fetch("/session")).json();
-      if (!session.signed_in) location.reload();
+      const now = await (await fetch("/session")).json();
+      if (now.name !== shown.name || now.role !== shown.role) location.reload();
     } catch {
       // The server is down, which Streamlit reports by itself.
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
 from functools import cache
 
 import streamlit as st
@@ -56,7 +57,7 @@ def person_menu(visitor: Visitor) -> None:
                 f'<form class="cs-sign-out" method="post" action="{SIGN_OUT_PATH}">'
                 f"<button>{as_html(leave)}</button></form>"
             )
-            mount("session_watch", key="session_watch")
+            mount("session_watch", key="session_watch", data=asdict(visitor.actor))
 
 
 def _save_language() -> None:

@@ -144,7 +144,7 @@ def test_another_sites_form_can_neither_sign_in_nor_out(connect, accounts):
     assert socket_is_refused(browser, **foreign)
     del browser.headers["Origin"]
     assert browser.post("/sign-out").status_code == 403
-    assert browser.get("/session").json() == {"signed_in": True}
+    assert browser.get("/session").json() == {"name": "lead", "role": "admin"}
 
 
 def test_signing_out_voids_a_copy_of_the_cookie(connect, accounts):

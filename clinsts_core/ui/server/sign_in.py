@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import asdict
 from html import escape
 from string import Template
 from urllib.parse import quote, urlencode
@@ -47,7 +48,7 @@ def sign_out(request: Request) -> Response:
 
 def session_state(request: Request) -> Response:
     visitor = visits.find_visitor(served_workspace(), request.cookies.get(COOKIE))
-    return JSONResponse({"signed_in": visitor is not None})
+    return JSONResponse({} if visitor is None else asdict(visitor.actor))
 
 
 SIGN_IN_ROUTES = [
