@@ -128,6 +128,10 @@ def recognise_columns(table: Table, chosen: Mapping[str, str] | None = None) -> 
             "--header or --columns changes that."
         )
     _check_complete(table, roles)
+    if table.header_is_guessed and chosen.get("sentence1", "").isdecimal():
+        warnings.append(
+            f"Row {table.first_number - 1} was taken as the header; --no-header reads it as a pair."
+        )
     unused = [i for i in values if i not in roles.values() and i not in raters.values()]
     splits = [i for i in unused if values[i] and all(map(headings.split_named, values[i]))]
     if splits and "split" not in roles and "split" not in chosen:

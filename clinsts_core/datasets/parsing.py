@@ -250,7 +250,7 @@ class _Gatherer:
 
     def _join(self, earlier: NewPair, pair: NewPair) -> None:
         same = f"Row {earlier.row} has the same {'id' if pair.key else 'pair'}"
-        if ordered(earlier.texts) != ordered(pair.texts):
+        if sorted(map(str.strip, earlier.texts)) != sorted(map(str.strip, pair.texts)):
             raise BadRowError(
                 f"{same} with different sentences (--columns id= keeps that column as metadata)."
             )

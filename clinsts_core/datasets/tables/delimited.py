@@ -89,8 +89,8 @@ class _Dialect:
             else:
                 end = line.find(self.delimiter, position)
                 end = len(line.removesuffix("\n")) if end < 0 else end
-                cell = line[position:end].strip(" " if self.is_padded else "")
-            cells.append(cell)
+                cell = line[position:end]
+            cells.append(cell.strip(" ") if self.is_padded else cell)
             if not line.startswith(self.delimiter, end):
                 return cells
             position = end + 1
@@ -182,7 +182,7 @@ def _likeliest_delimiter(sample: list[str], extension: str, is_header: HeaderTes
 def _is_padded(sample: list[str], delimiter: str) -> bool:
     """Whether a space follows every delimiter, and so is no part of the next cell."""
     unquoted = re.sub(r'"[^"]*"', '"', "".join(sample))
-    following = set(re.findall(f"{re.escape(delimiter)}(?=(.))", unquoted)) - {delimiter}
+    following = set(re.findall(f"{re.escape(delimiter)}(?=(.))", unquoted)) - {delimiter, '"'}
     return following == {" "}
 
 

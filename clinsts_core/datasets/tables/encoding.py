@@ -30,14 +30,15 @@ _REMEDY = "Name its encoding with --encoding (such as cp932 or cp1252), or save 
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _ODD_IN_WESTERN = re.compile(
-    r"[‚ƒ†‡ˆ‰‹›˜¤¦¨¬¯¶¸ŠšŽžŸÐðÞþÕ]"
+    r"[‚ƒ†‡ˆ‰‹›˜¤¦¨¬¯¶¸ŠšŽžŸÐðÞþÕ\xad]|[‘“”•][¡-¿]|[‘“•–—][’”•–—](?![a-z])"
+    r"|”[A-Za-zÀ-ÿ]|(?<=[A-Z0-9])[‘“]\S|[–—•][À-ÿ]"
     r"|(?<=[^\x00-\x7f]{2})[À-ÿ]|(?<=[a-z])[À-ÖØ-ÞŒ]|(?<=[À-ÿ])[¡-¿]|(?<=[a-z])[•„](?=[a-z])"
 )
 _ODD_IN_JAPANESE = re.compile(
-    r"[\x80-\xa0\ue000-\uf8ff]"
+    r"[\x80-\xa0\ue000-\uf8ff痴]"
     r"|(?<![^\x00-\x7f])[｡-ﾟ]{1,2}(?![^\x00-\x7f])"
     r"|(?<=[A-Za-z])[一-鿿](?![^\x00-\x7f])|(?<![^\x00-\x7f])[一-鿿](?=[A-Za-z])"
-    r"|[｡-･]|(?<=[｡-ﾟ])[一-鿿](?=[｡-ﾟ])|(?<![ｳｶ-ﾄﾊ-ﾎ])[ﾞﾟ]"
+    r"|[｡-･]|[ｦ-ﾟ][一-鿿][ｦ-ﾟ]|(?<![ｦ-ﾟ])[ｧ-ｰ]|(?<![ｳｶ-ﾄﾊ-ﾎ])[ﾞﾟ]"
 )
 _KANA = re.compile(r"[ぁ-ヶ]")
 
@@ -58,7 +59,7 @@ def detect_encoding(file: InputFile, chosen: str | None = None) -> str:
         if (line := _first_bad_line(file, certain)) is not None:
             raise InputError(f"Line {line:,} of {file.name} is not {certain} text.", _REMEDY)
         return certain
-    if b"\x1b$B" in start and _first_bad_line(file, "iso2022_jp_ext") is None:
+    if _shifts_to_kanji(file) and _first_bad_line(file, "iso2022_jp_ext") is None:
         return "iso2022_jp_ext"
     bad_line = _first_bad_line(file, "utf-8")
     return "utf-8" if bad_line is None else _legacy_encoding(file, bad_line)
@@ -104,6 +105,13 @@ def _unmarked_utf16(start: bytes) -> str | None:
     return "utf-16-le" if odd > even else "utf-16-be"
 
 
+def _shifts_to_kanji(file: InputFile) -> bool:
+    """ISO-2022-JP, which HL7 messages use, is also valid UTF-8."""
+    with file.open() as stream:
+        blocks = iter(partial(stream.read, limits.MEGABYTE), b"")
+        return any(b"\x1b$B" in block for block in blocks)
+
+
 def _first_bad_line(file: InputFile, encoding: str) -> int | None:
     decoder = codecs.getincrementaldecoder(encoding)()
     line = 1
@@ -135,6 +143,8 @@ def _legacy_encoding(file: InputFile, bad_line: int) -> str:
     }
     if _KANA.search(readings.pop("euc_jp", "")):
         return "euc_jp"
+    if _is_another_east_asian_encoding(sample):
+        readings.clear()
     oddness = {name: _odd_share(text, name) for name, text in readings.items()}
     plausible = [name for name, share in oddness.items() if share <= _MOST_ODD_SHARE]
     if len(plausible) == 2 and oddness["cp932"] != oddness["cp1252"]:
@@ -159,6 +169,12 @@ def _lines_beyond_ascii(file: InputFile) -> list[bytes]:
                 if size > _SAMPLE_BYTES:
                     break
     return lines
+
+
+def _is_another_east_asian_encoding(sample: bytes) -> bool:
+    """Chinese, Korean and EUC-JP use pairs of high bytes, which cp932 reads as half-width kana."""
+    rest, pairs = re.subn(rb"[\xa1-\xfe]{2}", b"", sample)
+    return pairs >= 6 and rest.isascii()
 
 
 def _is_utf8(line: bytes) -> bool:

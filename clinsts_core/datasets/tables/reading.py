@@ -53,6 +53,8 @@ class Table:
     name: str
     header: list[str]
     has_header: bool
+    # By its shape alone: neither the user nor a known name said so.
+    header_is_guessed: bool
     row_count: int
     warnings: tuple[str, ...]
     grid: Grid
@@ -113,9 +115,15 @@ def read_table(
             extents[_extent(row.cells) if names else len(row.cells)] += 1
     width = _width(grid, names, extents)
     limits.check_columns(file.name, width)
-    header = _unique_names(names, width)
     return Table(
-        file.name, header, bool(names), extents.total(), tuple(warnings), grid, first_number
+        name=file.name,
+        header=_unique_names(names, width),
+        has_header=bool(names),
+        header_is_guessed=has_header and options.header is None and not is_header(names),
+        row_count=extents.total(),
+        warnings=tuple(warnings),
+        grid=grid,
+        first_number=first_number,
     )
 
 

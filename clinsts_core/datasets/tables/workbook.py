@@ -6,7 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import islice
 
@@ -33,20 +33,20 @@ from clinsts_core.datasets.tables.source import (
 from clinsts_core.errors import InputError
 
 _CELL_WITH_CONTENT = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,10})"[^>/]*>')
+_CELL_WITH_ERROR = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3}\d{1,10})"[^>]{0,80} t="e"')
 _SAVE_AGAIN = "Open it in a spreadsheet and save it again as xlsx or CSV."
 _UNZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError)
 
 
 def read_workbook(file: InputFile, sheet: str | None, is_header: HeaderTest) -> Grid:
     is_zip = file.start(2) == b"PK"
-    if is_zip:
-        _check_archive(file, with_extents=True)
+    warnings = _survey(file) if is_zip else ()
     with _opened(file) as book:
         if sheet is None:
-            chosen, warnings = _sheet_with_data(file, book, is_header)
+            chosen, choice = _sheet_with_data(file, book, is_header)
+            warnings += choice
         else:
-            name = _named_sheet(file, book.sheet_names, sheet)
-            chosen, warnings = book.get_sheet_by_name(name), ()
+            chosen = book.get_sheet_by_name(_named_sheet(file, book.sheet_names, sheet))
     rows = partial(_rows, chosen)
     return Grid("xlsx" if is_zip else "xls", rows, sheet=chosen.name, warnings=warnings)
 
@@ -59,9 +59,7 @@ def sheet_names(file: InputFile) -> list[str]:
     """Empty for a file that is no workbook."""
     if not is_workbook(file):
         return []
-    if file.start(2) == b"PK":
-        _check_archive(file, with_extents=False)
-    with _opened(file) as book:
+    with _unzipped(file) if file.start(2) == b"PK" else nullcontext(), _opened(file) as book:
         return book.sheet_names
 
 
@@ -87,33 +85,52 @@ def _damaged(file: InputFile) -> InputError:
     return InputError(f"{file.name} is damaged, or is not a workbook.", _SAVE_AGAIN)
 
 
-def _check_archive(file: InputFile, with_extents: bool) -> None:
+@contextmanager
+def _unzipped(file: InputFile) -> Iterator[zipfile.ZipFile]:
     try:
         with file.open() as stream, zipfile.ZipFile(stream) as archive:
-            parts = archive.infolist()
-            limits.check_unpacked_size(file.name, sum(part.file_size for part in parts))
-            for part in parts if with_extents else ():
-                _check_extent(file, archive, part)
+            unpacked = sum(part.file_size for part in archive.infolist())
+            limits.check_unpacked_size(file.name, unpacked)
+            yield archive
     except _UNZIP_ERRORS as error:
         raise _damaged(file) from error
 
 
-def _check_extent(file: InputFile, archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> None:
-    """A sheet is loaded as a full rectangle, so one far-off cell could use up all memory."""
-    columns: set[bytes] = set()
-    last_row = 0
+def _survey(file: InputFile) -> tuple[str, ...]:
+    """Looks through the XML for what the reader would not survive, or would not mention."""
+    errors: dict[tuple[str, bytes], None] = {}
+    with _unzipped(file) as archive:
+        for part in archive.infolist():
+            columns: set[bytes] = set()
+            last_row = 0
+            for block in _overlapping_blocks(archive, part):
+                if cells := _CELL_WITH_CONTENT.findall(block):
+                    letters, rows = zip(*cells, strict=True)
+                    columns.update(letters)
+                    last_row = max(last_row, *map(int, rows))
+                errors |= {(part.filename, cell): None for cell in _CELL_WITH_ERROR.findall(block)}
+            _check_extent(file, last_row, max(map(_column_number, columns), default=0))
+    if not errors:
+        return ()
+    return (
+        f"Cells of the workbook that show an error such as #DIV/0! count as empty "
+        f"({len(errors):,} in all, the first at {next(iter(errors))[1].decode()}).",
+    )
+
+
+def _overlapping_blocks(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Iterator[bytes]:
     with archive.open(part) as xml:
         rest = b""
         while block := xml.read(limits.MEGABYTE):
-            if cells := _CELL_WITH_CONTENT.findall(rest + block):
-                letters, rows = zip(*cells, strict=True)
-                columns.update(letters)
-                last_row = max(last_row, *map(int, rows))
+            yield rest + block
             rest = block[-200:]
-    last_column = max(map(_column_number, columns), default=0)
-    if last_row * last_column > limits.MOST_SHEET_CELLS:
+
+
+def _check_extent(file: InputFile, rows: int, columns: int) -> None:
+    """A sheet is loaded as a full rectangle, so one far-off cell could use up all memory."""
+    if rows * columns > limits.MOST_SHEET_CELLS:
         raise InputError(
-            f"A sheet of {file.name} spans {last_row:,} rows and {last_column:,} columns; "
+            f"A sheet of {file.name} spans {rows:,} rows and {columns:,} columns; "
             f"the limit is {limits.MOST_SHEET_CELLS:,} cells.",
             "Delete any stray cells far from the table, or copy the table to a new workbook.",
         )

@@ -34,7 +34,7 @@ T = TypeVar("T")
 
 _ROUND_KEY = "import.round"
 _KEPT_KEY = "import.kept"
-_REJECTIONS_SHOWN = 50
+_REJECTIONS_SHOWN = 20
 
 
 def import_panel(context: Context, datasets: Sequence[DatasetSummary]) -> None:
@@ -68,8 +68,9 @@ def import_panel(context: Context, datasets: Sequence[DatasetSummary]) -> None:
         state = (key, gold_id, replace(request, gold=None), revisions)
         with st.spinner("Reading the file"):
             preview = _kept("preview", state, lambda: preview_import(context, request))
-        _show_preview(preview)
+        _show_findings(preview)
         _import_button(context, request, preview)
+        _show_first_pairs(preview)
 
 
 def _kept(what: str, state: object, compute: Callable[[], T]) -> T:
@@ -132,7 +133,7 @@ def _destination(
     return request, None if gold is None else gold.file_id
 
 
-def _show_preview(preview: ImportPreview) -> None:
+def _show_findings(preview: ImportPreview) -> None:
     report = preview.report
     st.subheader("Preview", anchor=False)
     tiles(
@@ -146,6 +147,16 @@ def _show_preview(preview: ImportPreview) -> None:
     )
     for warning in report.warnings:
         notice(in_page_words(warning), "warning")
+    if report.rejected:
+        shown = report.rejected[:_REJECTIONS_SHOWN]
+        text_table(
+            [{"Row": row, "Why it is unusable": in_page_words(reason)} for row, reason in shown]
+        )
+        if len(shown) < len(report.rejected):
+            st.caption(f"The first {len(shown)} of {len(report.rejected):,}.")
+
+
+def _show_first_pairs(preview: ImportPreview) -> None:
     rows = [
         {
             "Row": pair.row,
@@ -155,19 +166,13 @@ def _show_preview(preview: ImportPreview) -> None:
             "Score": cell_text(pair.score) or None,
             "Split": pair.split,
             "Ratings": ", ".join(
-                f"{r.rater}: {cell_text(r.score) or 'skip'}" for r in pair.ratings
+                f"{r.rater}:\u00a0{cell_text(r.score) or 'skip'}" for r in pair.ratings
             ),
         }
         for pair in preview.first_pairs
     ]
     used = [name for name in rows[0] if any(row[name] for row in rows)] if rows else []
     text_table([{name: row[name] for name in used} for row in rows])
-    if report.rejected:
-        st.subheader("Unusable rows", anchor=False)
-        shown = report.rejected[:_REJECTIONS_SHOWN]
-        text_table([{"Row": row, "Reason": in_page_words(reason)} for row, reason in shown])
-        if len(shown) < len(report.rejected):
-            st.caption(f"The first {len(shown)} of {len(report.rejected):,}.")
 
 
 def _import_button(context: Context, request: ImportRequest, preview: ImportPreview) -> None:

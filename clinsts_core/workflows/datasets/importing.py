@@ -25,7 +25,7 @@ from clinsts_core.workflows.datasets.adding import (
     scale_of,
 )
 
-PREVIEW_PAIRS = 8
+PREVIEW_PAIRS = 5
 # With this many scores, a scale's top step would be expected to occur.
 _SCORES_TO_DOUBT_A_SCALE = 30
 
@@ -136,5 +136,5 @@ def _doubts_about_scale(pairs: list[NewPair], scale: Scale) -> list[str]:
         return []
     return [
         f"The scale was taken to be {scale}, but the scores only run from {min(scores):g} to "
-        f"{max(scores):g}. If it is another, import them into a new dataset with --scale."
+        f"{max(scores):g}. If it is another, say so with --scale at a dataset's first import."
     ]
