@@ -1,0 +1,153 @@
+"""The `mine` and `identifiers` commands."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from clinsts_core.cli import common, file_options
+from clinsts_core.cli.common import DatasetOption, JsonOption, WorkspaceOption
+from clinsts_core.errors import InputError
+
+if TYPE_CHECKING:
+    from clinsts_core.workflows.mining.drawing import MiningReport
+
+commands = typer.Typer()
+
+
+@commands.command("mine")
+def mine(
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE...", help="txt, PDF, docx, tables of notes, or folders."),
+    ],
+    dataset: DatasetOption,
+    pairs: Annotated[int, typer.Option(metavar="N", help="How many pairs to draw.")],
+    text_column: Annotated[
+        str | None, typer.Option(metavar="C", help="A table's column of notes: name or position.")
+    ] = None,
+    patient_column: Annotated[
+        str | None, typer.Option(metavar="C", help="Pair each note with this patient's next one.")
+    ] = None,
+    date_column: Annotated[
+        str | None, typer.Option(metavar="C", help="The dates that order a patient's notes.")
+    ] = None,
+    date_order: Annotated[
+        str | None, typer.Option(metavar="dmy|mdy|ymd", help="For dates such as 03/04/2024.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="S", help="The same seed draws the same pairs.")] = 0,
+    meaning_pairs: Annotated[
+        int, typer.Option(metavar="N", help="Add N pairs close in meaning and far in wording.")
+    ] = 0,
+    encoder: Annotated[
+        str | None, typer.Option(metavar="ID|DIR", help="The sentence encoder that judges meaning.")
+    ] = None,
+    dropped: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write all that was dropped to this table.")
+    ] = None,
+    skip_unreadable: Annotated[
+        bool, typer.Option("--skip-unreadable", help="Leave out bad files and rows, and list them.")
+    ] = False,
+    encoding: file_options.EncodingOption = None,
+    sheet: file_options.SheetOption = None,
+    delimiter: file_options.DelimiterOption = None,
+    header: file_options.HeaderOption = None,
+    quotes: file_options.QuotesOption = None,
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Draw pairs worth rating from notes or papers."""
+    from clinsts_core.datasets.mining.documents import NoteOptions
+    from clinsts_core.datasets.mining.identifiers import CAUTION
+    from clinsts_core.datasets.tables import ReadOptions
+    from clinsts_core.workflows.mining.drawing import MiningRequest, mine_pairs
+
+    table = ReadOptions(encoding, sheet, delimiter, header, quotes)
+    notes = NoteOptions(
+        text_column, patient_column, date_column, date_order, skip_unreadable, table
+    )
+    request = MiningRequest(dataset, pairs, seed, meaning_pairs, encoder, notes)
+    context = common.open_workspace(workspace)
+    with common.progress_bar() as progress:
+        report, _ = mine_pairs(context, files, request, progress, dropped)
+    for warning in report.warnings:
+        common.warn(warning)
+    if report.flagged:
+        common.warn(
+            f"Pairs with a likely identifier: {report.flagged:,}. Review them before rating, with "
+            f"`clinsts identifiers --dataset {shlex.quote(dataset)}`. {CAUTION}"
+        )
+    if as_json:
+        common.print_json(report.to_json())
+    else:
+        _print_report(report, dropped)
+
+
+def _print_report(report: MiningReport, dropped: Path | None) -> None:
+    from clinsts_core.datasets.mining.cleaning import REASONS
+
+    common.say(
+        f"Documents: {report.documents:,}. Sentences: {report.sentences:,}. "
+        f"Pairs added: {report.added:,}.\n"
+    )
+    rows = [(f"{band['low']:.1f}-{band['high']:.1f}", band["pairs"]) for band in report.bins]
+    rows += [("close in meaning", report.meaning_pairs)] if report.meaning_pairs else []
+    common.print_table(["n-gram cosine", "pairs"], rows)
+    if report.dropped:
+        common.say("")
+        common.print_table(
+            ["dropped", "count"], [(REASONS[r], n) for r, n in report.dropped.items()]
+        )
+        common.say(f"\nListed in {dropped}." if dropped else "\n--dropped FILE lists this text.")
+
+
+@commands.command("identifiers")
+def identifiers(
+    dataset: DatasetOption,
+    mask: Annotated[
+        bool, typer.Option("--mask", help="Replace each with its kind, such as [phone], for good.")
+    ] = False,
+    exclude: Annotated[bool, typer.Option("--exclude", help="Exclude their pairs.")] = False,
+    keep: Annotated[bool, typer.Option("--keep", help="Mark them as harmless.")] = False,
+    sentence: Annotated[
+        list[int] | None, typer.Option(metavar="ID", help="Only this sentence. May be repeated.")
+    ] = None,
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List a dataset's likely identifiers, or mask, exclude or keep them."""
+    from clinsts_core.datasets.mining.identifiers import CAUTION
+    from clinsts_core.workflows.mining.identifiers import flagged_sentences, review_identifiers
+
+    if mask + exclude + keep > 1:
+        raise InputError("Two decisions were given.", "Give one of --mask, --exclude and --keep.")
+    context = common.open_workspace(workspace)
+    flagged = {found.id: found for found in flagged_sentences(context, dataset)}
+    if unknown := [number for number in sentence or () if number not in flagged]:
+        raise InputError(
+            f"Sentence {unknown[0]} is not among the flagged ones.",
+            "Run the command without --sentence to see their ids.",
+        )
+    common.warn(CAUTION)
+    if mask or exclude or keep:
+        review = review_identifiers(
+            context, dataset, "mask" if mask else "exclude" if exclude else "keep", sentence or None
+        )
+        for warning in review.warnings:
+            common.warn(warning)
+        if as_json:
+            common.print_json(vars(review))
+        else:
+            common.say(review.describe())
+        return
+    listed = [flagged[number] for number in sentence or flagged]
+    if as_json:
+        common.print_json({"flagged": [found.to_json() for found in listed]})
+    elif listed:
+        rows = [(found.id, found.kinds, found.text) for found in listed]
+        common.print_table(["sentence", "found", "text"], rows)
+    else:
+        common.say("No likely identifier is waiting for review.")

@@ -1,0 +1,1 @@
+"""From documents to pairs worth rating: reading, cleaning, comparing and drawing."""

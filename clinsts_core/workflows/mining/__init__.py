@@ -1,0 +1,1 @@
+"""Mining pairs from documents, and reviewing them for identifiers."""
