@@ -15,13 +15,19 @@ from clinsts_core.pairs import TOP_SCORE
 CLASSES = np.arange(TOP_SCORE + 1)
 # What a squared step away from the score costs, in probability. At 0 the likeliest class wins,
 # which suits accuracy; a large value rounds the score, which suits correlation.
-DISTANCE_COST = 0.2
+DISTANCE_COST = 0.1
 _PENALTY = 1.0
 
 
 def soft_classes(scores: NDArray[Any]) -> Matrix:
     """A row for each score; 3.25 gives 0.75 to class 3 and 0.25 to class 4."""
     return np.maximum(1 - np.abs(scores.astype(np.float64)[:, None] - CLASSES), 0)
+
+
+def choose_classes(probabilities: Matrix) -> NDArray[np.int64]:
+    cost = DISTANCE_COST * ((probabilities @ CLASSES)[:, None] - CLASSES) ** 2
+    chosen: NDArray[np.int64] = (probabilities - cost).argmax(axis=1)
+    return chosen
 
 
 @dataclass(frozen=True)
@@ -56,9 +62,7 @@ class ClassRule:
         return np.exp(_log_softmax(logits))
 
     def classes(self, scores: NDArray[Any], evidence: Matrix) -> NDArray[np.int64]:
-        cost = DISTANCE_COST * (scores[:, None] - CLASSES) ** 2
-        chosen: NDArray[np.int64] = (self.probabilities(scores, evidence) - cost).argmax(axis=1)
-        return chosen
+        return choose_classes(self.probabilities(scores, evidence))
 
     def to_arrays(self) -> Arrays:
         return dict(vars(self))

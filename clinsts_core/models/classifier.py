@@ -46,3 +46,12 @@ class Classifier(FineTuned):
         return Predictions(
             scores.astype(np.float32), shares.argmax(axis=1), spread=spread.astype(np.float32)
         )
+
+
+class Distribution(Classifier):
+    """The fine-tuned member of `best`. Its loss adds the expected score's squared error."""
+
+    kind = "distribution"
+
+    def make_head(self) -> Head:
+        return ClassHead(self.encoder.width, squared_error_weight=1.0)

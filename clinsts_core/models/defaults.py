@@ -10,8 +10,11 @@ from clinsts_core.pairs import Language
 
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-BEST_MULTILINGUAL_ENCODER = "google-bert/bert-base-multilingual-cased"
-BEST_ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L12-v2"
+_BEST_MULTILINGUAL = {"encoder": "google-bert/bert-base-multilingual-cased", "layers": 6}
+_BEST_ENGLISH = {
+    "encoder": "sentence-transformers/all-MiniLM-L12-v2",
+    "sentence_encoder": "sentence-transformers/all-mpnet-base-v2",
+}
 
 STACKED_KINDS: tuple[Kind, ...] = ("voting", "best")
 KINDS_WITH_SENTENCE_VECTORS: tuple[Kind, ...] = ("enhanced", "m-heads", "voting", "best")
@@ -42,10 +45,12 @@ def resolve(settings: Settings, language: Language, pair_count: int) -> Settings
             "learning_rate": 1e-4,
             "pooling": "mean",
             "mark_matches": True,
+            "dropout": 0.0,
         }
     if settings.kind == "best":
-        english = language == "en"
-        defaults["encoder"] = BEST_ENGLISH_ENCODER if english else BEST_MULTILINGUAL_ENCODER
+        defaults["learning_rate"] = 7e-5
+        if settings.encoder is None:
+            defaults |= _BEST_ENGLISH if language == "en" else _BEST_MULTILINGUAL
     return settings.changed(
         **{name: value for name, value in defaults.items() if getattr(settings, name) is None}
     )

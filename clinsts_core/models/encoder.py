@@ -57,7 +57,7 @@ class Encoder:
         from transformers import AutoConfig, AutoModel, AutoTokenizer
 
         safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
-        with _quietly():
+        with quietly():
             config = AutoConfig.from_pretrained(folder, **safely)
             if layers is not None:
                 config.num_hidden_layers = min(layers, config.num_hidden_layers)
@@ -182,7 +182,7 @@ def masked_mean(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """transformers reports every unused head's weights, and draws a bar for each load."""
     from transformers.utils import logging
 

@@ -59,3 +59,11 @@ def choose_tenth(pairs: Sequence[TextPair], seed: int) -> NDArray[np.bool_]:
     parts = min(max(len(set(group_pairs(pairs).groups)), 2), 10)
     chosen: NDArray[np.bool_] = assign_folds(pairs, parts, seed) == parts - 1
     return chosen
+
+
+def refine_folds(
+    pairs: Sequence[TextPair], folds: NDArray[np.int64], wanted: int
+) -> NDArray[np.int64]:
+    """Cuts each fold into parts, to give up to `wanted` folds that still keep groups together."""
+    parts = max(wanted // (int(folds.max()) + 1), 1)
+    return folds * parts + np.asarray(group_pairs(pairs).groups, dtype=np.int64) % parts

@@ -16,15 +16,21 @@ from clinsts_core.models.scaling import Scaler
 
 # Time grows with the cube of this, and memory with its square.
 MOST_ANCHORS = 6000
-RIDGE = 0.3
+RIDGE = 0.15
+_GAMMA = 0.5
 
 
 class Block(NamedTuple):
-    """Neighbouring features that give one factor of the kernel: floor + (1 - floor) x RBF."""
+    """Neighbouring features, and their weight.
+
+    Measures say how alike a pair's sentences are: their blocks join in one Laplacian kernel.
+    Topics say what the pair is about: each block scales that kernel by one of its own, so that
+    pairs on one topic count for more.
+    """
 
     width: int
-    gamma: float
-    floor: float = 0.0
+    weight: float = 1.0
+    is_topic: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,10 +76,15 @@ class KernelRidge:
 
 
 def _kernel(rows: Matrix, columns: Matrix, blocks: NDArray[np.float64]) -> Matrix:
-    kernel, start = np.ones((len(rows), len(columns))), 0
-    for width, gamma, floor in blocks:
+    shape, start = (len(rows), len(columns)), 0
+    apart, topical = np.zeros(shape), np.full(shape, 1 - blocks[:, 1] @ blocks[:, 2])
+    for width, weight, is_topic in blocks:
         part = slice(start, start := start + int(width))
         ours, theirs = rows[:, part], columns[:, part]
-        distance = (ours**2).sum(axis=1)[:, None] + (theirs**2).sum(axis=1) - 2 * ours @ theirs.T
-        kernel *= floor + (1 - floor) * np.exp(-gamma / width * distance)
+        squares = (ours**2).sum(axis=1)[:, None] + (theirs**2).sum(axis=1) - 2 * ours @ theirs.T
+        if is_topic:
+            topical += weight * np.exp(-_GAMMA / width * squares)
+        else:
+            apart += weight / width * squares
+    kernel: Matrix = np.exp(-_GAMMA * np.sqrt(np.maximum(apart, 0))) * topical
     return kernel

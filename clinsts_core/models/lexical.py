@@ -61,7 +61,7 @@ class _Regressors:
 
     @classmethod
     def fit(cls, features: Floats, scores: Floats, seed: int) -> _Regressors:
-        blocks = [Block(features.shape[1], gamma=0.3)]
+        blocks = [Block(features.shape[1])]
         return cls(
             grow_forest(features, scores, seed), KernelRidge.fit(features, scores, blocks, seed)
         )

@@ -19,6 +19,7 @@ _CLASSES = {
     "m-heads": "m_heads.MHeads",
     "voting": "voting.Voting",
     "best": "best.Best",
+    "distribution": "classifier.Distribution",
     "graph": "graph.GraphModel",
 }
 
@@ -31,6 +32,8 @@ def build_model(settings: Settings, base: Model | None = None) -> Model:
     if base is None or settings.kind != base.settings.kind:
         if settings.kind == "voting" and base is None:
             base = build_model(settings.changed(kind="enhanced", graph=False))
+        if settings.kind == "best":
+            base = _model_class("distribution")(settings.changed(graph=False))
         model = _model_class(settings.kind)(settings.changed(graph=False), base)
     if settings.graph:
         return _model_class("graph")(settings, model)

@@ -38,7 +38,6 @@ class Settings(BaseModel):
     freeze_embeddings: bool = True
     # Tell the encoder which tokens also stand in the other sentence.
     mark_matches: bool | None = None
-    # None keeps the encoder's own.
     dropout: float | None = Field(default=None, ge=0, lt=1)
     # Stop after this many epochs without a gain on a tenth of the training part.
     patience: int | None = Field(default=None, ge=1)
@@ -64,6 +63,7 @@ _PLAIN_BERT = {
     "pooling": "cls",
     "freeze_embeddings": False,
     "mark_matches": False,
+    "dropout": 0.1,
 }
 # Mutinda et al. give no training settings; these are the usual ones for BERT.
 _MUTINDA = {**_PLAIN_BERT, "kind": "classifier", "epochs": 4}

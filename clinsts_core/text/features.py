@@ -11,7 +11,9 @@ from collections.abc import Iterator, Sequence
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel, JaroWinkler, LCSseq, Levenshtein, Postfix, Prefix
 
-from clinsts_core.text.profile import WEIGHTED_VIEWS, Profile, Rarity, profile
+from clinsts_core.text.profile import WEIGHTED_VIEWS, Profile, Rarity, bucket, profile
+
+SKETCH_WIDTH = 512
 
 
 def lexical_features(first: str, second: str, rarity: Rarity) -> list[float]:
@@ -135,3 +137,22 @@ def _near_matches(one: Profile, other: Profile, rarity: Rarity) -> list[float]:
         covered.append(_share(found, math.fsum(weights)))
         missing.append(math.log1p(max(math.fsum(weights) - found, 0.0)))
     return sorted(covered) + sorted(missing)
+
+
+def sketches(first: str, second: str, rarity: Rarity) -> list[list[float]]:
+    """Which letters and bigrams differ, and which bigrams are shared, as hashed unit vectors."""
+    ours, theirs = profile(first).views, profile(second).views
+    return [
+        _sketch("letters", ours["letters"] ^ theirs["letters"], rarity),
+        _sketch("bigrams", ours["bigrams"] ^ theirs["bigrams"], rarity),
+        _sketch("bigrams", ours["bigrams"] & theirs["bigrams"], rarity),
+    ]
+
+
+def _sketch(view: str, items: frozenset[str], rarity: Rarity) -> list[float]:
+    sums, listed = [0.0] * SKETCH_WIDTH, sorted(items)
+    for item, weight in zip(listed, rarity.weigh(view, listed), strict=True):
+        negative, place = divmod(bucket(view, item, 2 * SKETCH_WIDTH), SKETCH_WIDTH)
+        sums[place] += -weight if negative else weight
+    length = math.hypot(*sums) or 1.0
+    return [part / length for part in sums]

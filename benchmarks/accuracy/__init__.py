@@ -1,0 +1,1 @@
+"""Every model's accuracy beside the published figures: python -m benchmarks.accuracy DATA"""
