@@ -23,6 +23,7 @@ REASONS = {
     "too_long": "Too long",
     "not_prose": "Mostly numbers or symbols",
 }
+EXAMPLES_FOR_A_REASON = 200
 FEWEST_WORDS = 3
 FEWEST_JAPANESE_CHARACTERS = 6
 MOST_CHARACTERS = 400

@@ -9,13 +9,12 @@ from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
-from clinsts_core.datasets.mining.cleaning import clean_document
+from clinsts_core.datasets.mining.cleaning import EXAMPLES_FOR_A_REASON, clean_document
 from clinsts_core.datasets.mining.documents import Document
 from clinsts_core.datasets.mining.ngrams import comparable
 from clinsts_core.errors import InputError
 
 MOST_SENTENCES = 1_000_000
-EXAMPLES_FOR_A_REASON = 200
 _LONGEST_EXAMPLE = 500
 
 

@@ -33,7 +33,6 @@ _JOBS_TO_CONSIDER = 200
 class TableGuess:
     columns: list[str]
     rows: int
-    sheets: tuple[str, ...]
     text: str | None
     patient: str | None
     date: str | None
@@ -46,7 +45,6 @@ def guess_columns(context: Context, file: InputFile, options: ReadOptions) -> Ta
     return TableGuess(
         table.header,
         table.row_count,
-        table.grid.sheets,
         None if text is None else table.header[text],
         *notes_table.likely_patient_and_date(table),
     )
@@ -103,11 +101,6 @@ def dropped_examples(context: Context, job: JobView) -> list[tuple[str, str, str
     except FileNotFoundError:
         return []
     return [(document, reason, text) for document, reason, text in json.loads(kept)]
-
-
-@requires(Role.RESEARCHER)
-def forget_dropped(context: Context, job: JobView) -> None:
-    _dropped_file(context.workspace, job.parameters["uploads"]).unlink(missing_ok=True)
 
 
 @requires(Role.RESEARCHER)

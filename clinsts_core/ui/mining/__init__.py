@@ -1,0 +1,1 @@
+"""The parts of the Datasets page that mine notes and review identifiers."""
