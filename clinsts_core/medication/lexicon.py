@@ -9,6 +9,7 @@ from typing import Any
 
 from clinsts_core.medication.mention import node_name
 from clinsts_core.medication.words import Trie, add_phrase, data_text, words_of
+from clinsts_core.text.normalize import normalize
 
 Agents = tuple[str, ...]
 
@@ -58,6 +59,11 @@ class Lexicon:
     @classmethod
     def from_json(cls, document: Mapping[str, Any]) -> Lexicon:
         return cls({name: tuple(agents) for name, agents in document["names"]}, document["atc"])
+
+
+def name_key(name: str) -> str:
+    """A name as the lexicon keeps it."""
+    return normalize(name).lower()
 
 
 def _spellings(words: list[str]) -> Iterator[list[str]]:

@@ -52,6 +52,21 @@ class Mention:
     def node(self) -> str:
         return node_name(self.agents)
 
+    def describe(self) -> dict[str, str]:
+        """Each part in words, and "" for one that is not said."""
+        strength, dose = self.strength, self.dose
+        amounts = (strength.components or (strength.amount,)) if strength else ()
+        agents = (f"{agent} (unknown)" if agent in self.unknown else agent for agent in self.agents)
+        return {
+            "agent": NODE_JOINER.join(agents),
+            "strength": _with_unit("/".join(map(number_text, amounts)), strength and strength.unit),
+            "dose": _with_unit(_range_text(dose), dose.unit) if dose else "",
+            "form": self.form or "",
+            "route": self.route or "",
+            "per day": _range_text(self.per_day) if self.per_day else "",
+            "as needed": {True: "yes", False: "no", None: ""}[self.as_needed],
+        }
+
     def to_json(self) -> dict[str, Any]:
         strength = None
         if self.strength is not None:
@@ -83,6 +98,18 @@ NODE_JOINER = " + "
 def node_name(agents: tuple[str, ...]) -> str:
     """A combination product is one node, in whichever order its ingredients were written."""
     return NODE_JOINER.join(sorted(agents))
+
+
+def number_text(number: float) -> str:
+    return f"{number:,.4f}".rstrip("0").rstrip(".")
+
+
+def _range_text(part: Dose | PerDay) -> str:
+    return "–".join(dict.fromkeys(map(number_text, (part.low, part.high))))
+
+
+def _with_unit(amount: str, unit: str | None) -> str:
+    return f"{amount} {unit}" if unit else amount
 
 
 def _bounds(part: Dose | PerDay) -> dict[str, Any]:

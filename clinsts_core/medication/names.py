@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from clinsts_core.medication.lexicon import Agents, Lexicon
 from clinsts_core.medication.phrases import Phrase
 from clinsts_core.medication.schedule import TIMING
-from clinsts_core.medication.tokens import CLOSE, OPEN, WORD, Tokens, symbols
+from clinsts_core.medication.tokens import CLOSE, DRUG, OPEN, WORD, Tokens, symbols, tokenize
 from clinsts_core.medication.words import KATAKANA, listed
 
 DASH, SLASH, PLUS, DOT, OF, ON, FOR, WITH = symbols("DASH SLASH PLUS DOT OF ON FOR WITH")
 TEST, TESTED, SUPPLEMENT, COLON, COMMA = symbols("TEST TESTED SUPPLEMENT COLON COMMA")
 _VERBS = symbols("GIVE TAKING")
 _BEFORE_NAME = _VERBS + symbols("STOP COMMA AND OR COLON THEN ON OF CLOSE MARK DASH")
+_AFTER_NAME = symbols("FORM COUNT NUMBER ROUTE")
 _BEFORE_RESULT = re.compile(f"[{symbols('COMMON OF COLON AT OPEN DASH COMMA TESTED')}]{{0,3}}")
 _JAPANESE_NAME = re.compile(f"{KATAKANA}{{3,}}|[一-鿿]")
 _INFLECTED = ("ed", "ing", "ly", "tion", "ness", "ment")
@@ -44,6 +46,8 @@ def resolve_names(tokens: Tokens, phrases: list[Phrase], lexicon: Lexicon) -> li
             if _is_measured(tokens, phrase, phrases[index + 1 : index + 2]):
                 continue
             _take_unknown_ingredient(tokens, phrase)
+            if tokens.japanese:
+                _take_compound(tokens, phrase)
             last_drug, waiting = phrase, True
         elif phrase.kind == "separator":
             waiting = False
@@ -60,6 +64,18 @@ def resolve_names(tokens: Tokens, phrases: list[Phrase], lexicon: Lexicon) -> li
             waiting = False
         resolved.append(phrase)
     return resolved
+
+
+def agents_named(name: str, lexicon: Lexicon) -> Agents | None:
+    """The ingredients, if this is a drug's name with nothing but salts and release forms."""
+    tokens = tokenize(name, lexicon)
+    if not tokens.symbols or tokens.symbols.strip(DRUG):
+        return None
+    if tokens.values[0][0] in listed("cations") and tokens.extents[0][0] > 0:
+        return None  # 硫酸カリウム is not potassium with a salt
+    first, *rest = tokens.values
+    salts = (agents for agents in rest if agents[0] not in listed("cations"))
+    return tuple(dict.fromkeys(chain(first, *salts)))
 
 
 def is_ambiguous(tokens: Tokens, drug: Phrase) -> bool:
@@ -117,6 +133,21 @@ def _take_unknown_ingredient(tokens: Tokens, drug: Phrase) -> None:
                 agents = (name, *agents) if word < mark else (*agents, name)
                 drug.value = Drug(agents, (name,))
                 drug.first, drug.end = min(drug.first, word), max(drug.end, word + 1)
+
+
+def _take_compound(tokens: Tokens, drug: Phrase) -> None:
+    """乳酸カルシウム is not calcium, nor 抑肝散加陳皮半夏 yokukansan: each is unknown."""
+    name = tokens.folded(drug.first, drug.end)
+    if name not in listed("ambiguous") and name[-1] not in "湯散":
+        return
+    first, end = drug.first, drug.end
+    while first > drug.first - _LONGEST_JAPANESE_NAME and tokens.at(first - 1) == WORD:
+        first -= 1
+    while end < drug.end + _LONGEST_JAPANESE_NAME and tokens.at(end) == WORD:
+        end += 1
+    compound = tokens.folded(first, end)
+    if compound != name and " " not in compound and tokens.at(end) in _AFTER_NAME:
+        drug.first, drug.end, drug.value = first, end, Drug((compound,), (compound,))
 
 
 def _is_measured(tokens: Tokens, drug: Phrase, following: list[Phrase]) -> bool:

@@ -1,4 +1,4 @@
-"""The names of the graph's two rule sets."""
+"""The names of the graph's two rule sets, and what neither of them means."""
 
 from __future__ import annotations
 
@@ -8,6 +8,10 @@ from clinsts_core.errors import InputError
 
 Rules = Literal["consistent", "paper"]
 RULE_SETS: tuple[Rules, ...] = get_args(Rules)
+NOT_ADVICE = (
+    "This is how similar raters found sentences about these drugs. It is not prescribing advice, "
+    "and says nothing about whether one drug can replace another."
+)
 
 
 def rule_set(name: str) -> Rules:

@@ -148,6 +148,8 @@ def _unlisted(word: str) -> tuple[str, Any]:
         # Three digits after a comma are thousands; fewer are decimals.
         decimal_comma = "," in word[-3:]
         return NUMBER, float(word.replace(",", "." if decimal_comma else ""))
+    if word[0] == "「":
+        return SKIP, None
     if "ぁ" <= word <= "ゖ":
         return COMMON, None
     return (WORD, word) if word.isalpha() else (MARK, None)

@@ -90,6 +90,7 @@ def word_pattern() -> re.Pattern[str]:
         r"|[0-9]+(?:\.[0-9]+)?"
         r"|(?<![^\s(-])\.[0-9]+"
         rf"|(?={KATAKANA})(?:{breaks}|{KATAKANA}+?(?={breaks}|(?!{KATAKANA})))"
+        r"|(?<=[a-z0-9%錠液剤])「[^「」]{1,10}」"  # a generic product's maker
         r"|[\S\n]"
     )
 

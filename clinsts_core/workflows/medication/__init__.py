@@ -1,0 +1,1 @@
+"""Parsing prescriptions, adding to the lexicon, and exploring the medication graph."""

@@ -1,0 +1,38 @@
+"""Medication graph: two drugs, the path between them, and the arithmetic."""
+
+import streamlit as st
+
+from clinsts_core.medication.rules import NOT_ADVICE
+from clinsts_core.ui.layout import empty_state, page_header
+from clinsts_core.ui.medication.covered import TAB_KEY, TABS, covered_tab
+from clinsts_core.ui.medication.explorer import graph_tab, open_on_example
+from clinsts_core.ui.medication.lexicon import lexicon_tab
+from clinsts_core.ui.medication.source import pick_graph
+from clinsts_core.ui.session import current_context
+
+context = current_context()
+page_header("Medication graph", NOT_ADVICE)
+
+chosen = pick_graph(context)
+on_graph, on_covered, on_lexicon = st.tabs(TABS, key=TAB_KEY, on_change="rerun")
+if on_lexicon.open:
+    with on_lexicon:
+        lexicon_tab(context)
+elif chosen is None or not chosen[0].own.rated:
+    with on_covered if on_covered.open else on_graph:
+        empty_state(
+            "There are no rated prescriptions here yet",
+            "The graph is made of scored training pairs in which each sentence prescribes one "
+            "drug. Import or rate some, or load the demo on the Home page.",
+            "datasets",
+            "Import pairs",
+        )
+else:
+    graph, rules = chosen
+    open_on_example(context, graph)
+    if on_covered.open:
+        with on_covered:
+            covered_tab(context, graph)
+    else:
+        with on_graph:
+            graph_tab(context, graph, rules)
