@@ -6,7 +6,6 @@ from typing import NoReturn
 
 import streamlit as st
 
-from clinsts_core.config import APP_ROOT
 from clinsts_core.ui.text import as_html, plain
 
 
@@ -25,8 +24,6 @@ def empty_state(title: str, advice: str, page: str | None = None, action: str = 
 
 
 def page_link(page: str, label: str = "", **query: str) -> None:
-    if not (APP_ROOT / page_script(page)).exists():
-        return
     st.page_link(
         page_script(page),
         label=plain(label) or None,

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import streamlit as st
 from streamlit.navigation.page import Page
 
-from clinsts_core.config import APP_ROOT
 from clinsts_core.ui.i18n import t
 from clinsts_core.ui.layout import page_script
 from clinsts_core.workflows.context import Role
@@ -41,8 +40,6 @@ def current_page(role: Role) -> Page:
     sections: dict[str, list[Page]] = {}
     for destination in DESTINATIONS:
         if role.allows(destination.role):
-            if not (APP_ROOT / page_script(destination.name)).exists():
-                continue
             title = t("shell.annotate") if destination.name == "annotate" else destination.title
             page = st.Page(
                 page_script(destination.name), title=title, icon=f":material/{destination.icon}:"

@@ -61,7 +61,7 @@ _LOOP = (
     ("Collect", "Import pairs, or mine them from notes.", "datasets", "Datasets"),
     ("Rate", "Score each pair with one key, alone or as a team.", "annotate", "Annotate"),
     ("Agree", "Track weighted kappa, and settle disagreements.", "agreement", "Agreement"),
-    ("Train", "Fit a model, from seconds to a fine-tuned encoder.", "train", "Train"),
+    ("Train", "Fit a quick model, or fine-tune an encoder.", "train", "Train"),
     ("Compare", "Test whether one run is really better.", "compare", "Compare"),
     ("Find failures", "See where a model errs, then rate again.", "errors", "Errors"),
 )
