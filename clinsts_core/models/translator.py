@@ -10,7 +10,7 @@ import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from clinsts_core.errors import InputError
-from clinsts_core.models.encoder import best_device
+from clinsts_core.models.encoder import best_device, quietly
 from clinsts_core.models.hub import locate_encoder
 from clinsts_core.progress import SILENT, Progress
 
@@ -46,10 +46,11 @@ class Translator:
             ) from error
         safely = {"local_files_only": True, "trust_remote_code": False}
         try:
-            self._tokenizer = AutoTokenizer.from_pretrained(folder, **safely)
-            model = AutoModelForSeq2SeqLM.from_pretrained(
-                folder, dtype=torch.float32, weights_only=True, **safely
-            )
+            with quietly():
+                self._tokenizer = AutoTokenizer.from_pretrained(folder, **safely)
+                model = AutoModelForSeq2SeqLM.from_pretrained(
+                    folder, dtype=torch.float32, weights_only=True, **safely
+                )
         except Exception as error:  # each file format fails with errors of its own
             raise InputError(
                 f"'{name}' can't be loaded as a translator ({type(error).__name__}).",

@@ -129,6 +129,18 @@ def predictions_of_run(
     ]
 
 
+def sample_of_predicted(session: Session, run_id: int, split: str, size: int) -> list[TextPair]:
+    """The same few pairs each time, from all over the split: hashes are in no other order."""
+    query = (
+        pair_query()
+        .join(Prediction, Prediction.pair_id == Pair.id)
+        .where(Prediction.run_id == run_id, Prediction.split == split)
+        .order_by(None)
+        .order_by(Pair.hash, Pair.id)
+    )
+    return [StoredPair(*row).texts for row in session.execute(query.limit(size))]
+
+
 def scores_of_pair(session: Session, pair_id: int) -> dict[str, float]:
     """Each run's held-out score for the pair, by the run's name."""
     query = (

@@ -1,5 +1,6 @@
 """Invented pairs and requests for the tests of runs."""
 
+import csv
 from dataclasses import replace
 
 from clinsts_core.store.datasets import get_dataset
@@ -23,6 +24,17 @@ def request(name, *datasets, kind=None, base=None, **options):
 def pair_ids(workspace, dataset="notes"):
     with workspace.read() as session:
         return [pair.id for pair in pairs_of_dataset(session, get_dataset(session, dataset).id)]
+
+
+def write_csv(path, rows):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+    return path
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def stray_files(workspace):

@@ -1,21 +1,10 @@
-import csv
 import json
 
 import pytest
 
 from clinsts_core.workflows.runs import scoring
 from clinsts_core.workflows.runs.predictions import held_out_predictions
-
-
-def write_csv(path, rows):
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(rows)
-    return path
-
-
-def read_csv(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+from tests.runs.material import read_csv, write_csv
 
 
 def test_rows_keep_their_order_and_cells_across_chunks(cli, context, lex, tmp_path, monkeypatch):

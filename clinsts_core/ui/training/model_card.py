@@ -74,6 +74,8 @@ def _actions(context: Context, run: RunSummary) -> None:
             icon=":material/delete:",
         )
         page_link("errors", "See where it fails", run=run.name)
+        if run.card.settings.get("graph"):
+            page_link("medication_graph", "See its graph", graph=f"run:{run.name}")
         page_link("compare", "Compare runs, or score pairs")
 
 

@@ -32,7 +32,7 @@ from clinsts_core.workflows.runs.experiments import (
     steps_of,
     train_and_predict,
 )
-from clinsts_core.workflows.runs.plan import settings_for
+from clinsts_core.workflows.runs.plan import new_model, settings_for
 
 if TYPE_CHECKING:
     from clinsts_core.metrics import Figures
@@ -96,8 +96,8 @@ def run_curve(
     points, correlations = [], []
     with checkpoint_folder(context.workspace, key_of(CURVE, asdict(request))) as scratch:
         for size, step in zip(plan.sizes, steps, strict=True):
-            training = plan.training[:size]
-            scored = train_and_predict(plan.settings, training, plan.targets, scratch, step)
+            model = new_model(context.workspace, plan.settings)
+            scored = train_and_predict(model, plan.training[:size], plan.targets, scratch, step)
             draws = bootstrap.resample(scored)
             figures = bootstrap.figures(scored, draws, grouping.note)
             points.append({"pairs": size, **figures.to_json()})

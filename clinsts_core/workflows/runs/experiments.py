@@ -9,7 +9,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from clinsts_core.models.settings import Settings
 from clinsts_core.progress import Progress
 from clinsts_core.store import runs
 from clinsts_core.store.tables.runs import Experiment
@@ -19,6 +18,7 @@ from clinsts_core.workflows.runs.data import Example, fingerprint_of, labels_of,
 
 if TYPE_CHECKING:
     from clinsts_core.metrics import Scored
+    from clinsts_core.models.base import Model
 
 RESULT_FORMAT = 1
 
@@ -59,7 +59,7 @@ def record_experiment(
 
 
 def train_and_predict(
-    settings: Settings,
+    model: Model,
     training: Sequence[Example],
     targets: Sequence[Example],
     scratch: Path,
@@ -67,16 +67,14 @@ def train_and_predict(
 ) -> Scored:
     """Trains a model only for its predictions. They stay in `scratch`, so a restart skips it."""
     from clinsts_core.metrics import Scored
-    from clinsts_core.models.registry import build_model
     from clinsts_core.models.storage import load_arrays, save_arrays
 
     folder = scratch / key_of(
-        settings.model_dump(), fingerprint_of(training), fingerprint_of(targets)
+        model.settings.model_dump(), fingerprint_of(training), fingerprint_of(targets)
     )
     finished = folder.with_suffix(".safetensors")
     if not finished.exists():
         folder.mkdir(exist_ok=True)
-        model = build_model(settings)
         model.fit(
             texts_of(training),
             labels_of(training),

@@ -25,7 +25,7 @@ from clinsts_core.workflows.runs.experiments import (
     steps_of,
     train_and_predict,
 )
-from clinsts_core.workflows.runs.plan import check_trainable, settings_for
+from clinsts_core.workflows.runs.plan import check_trainable, new_model, settings_for
 
 if TYPE_CHECKING:
     from clinsts_core.metrics import Figures, Scored
@@ -106,7 +106,8 @@ def run_matrix(
         for cell, step in zip(cells, steps, strict=True):
             unseen = {test.dataset.name: cell.data.unseen(_test_pairs(test)) for test in tests}
             targets = [example for examples in unseen.values() for example in examples]
-            scored = train_and_predict(cell.settings, cell.data.training, targets, scratch, step)
+            model = new_model(context.workspace, cell.settings)
+            scored = train_and_predict(model, cell.data.training, targets, scratch, step)
             rows += _rows(cell, tests, unseen, scored)
         result = {
             "model": cells[0].settings.kind,

@@ -7,15 +7,19 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from clinsts_core.errors import InputError
 from clinsts_core.models.settings import Settings, make_settings
 from clinsts_core.store import runs
 from clinsts_core.store.workspace import Workspace
+from clinsts_core.workflows.medication.lexicon import give_lexicon
 from clinsts_core.workflows.runs.catalog import RunSummary, summarise
 from clinsts_core.workflows.runs.data import TrainingData, fingerprint_of, read_sources, texts_of
 from clinsts_core.workflows.runs.weights import MODEL_FOLDER, folder_of
+
+if TYPE_CHECKING:
+    from clinsts_core.models.base import Model
 
 _ENCODER_SETTINGS = ("encoder", "sentence_encoder")
 
@@ -54,6 +58,14 @@ def make_plan(workspace: Workspace, request: TrainRequest) -> Plan:
         return Plan(settings, data)
     _check_base(base, settings, data)
     return Plan(settings, data, base, folder_of(workspace, base_run) / MODEL_FOLDER)
+
+
+def new_model(workspace: Workspace, settings: Settings, base_folder: Path | None = None) -> Model:
+    """Untrained. A medication graph knows the drug names that were added to the workspace."""
+    from clinsts_core.models.registry import build_model, load_model
+
+    base = None if base_folder is None else load_model(base_folder)
+    return give_lexicon(workspace, build_model(settings, base))
 
 
 def settings_of_request(request: TrainRequest, base: RunSummary | None) -> Settings:

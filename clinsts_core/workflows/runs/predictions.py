@@ -82,7 +82,7 @@ def as_scored(rows: Sequence[PredictedPair]) -> Scored:
 
 def fields_of(predictions: Predictions) -> list[dict[str, Any]]:
     """One dictionary a pair, under the names that the table and `PredictedPair` use."""
-    arrays = {
+    arrays: dict[str, Any] = {
         "score": predictions.scores,
         "predicted_class": predictions.classes,
         "low": predictions.low,

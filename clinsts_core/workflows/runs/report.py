@@ -56,6 +56,7 @@ def facts_of(run: RunSummary) -> dict[str, str | None]:
         "excluded": counts.excluded,
     }
     share_cut, speed = card.facts.get("share_cut"), card.pairs_per_second
+    medication = card.facts.get("medication_pairs")
     facts = {
         "Model": run.model_title,
         "Built on the run": card.base,
@@ -66,6 +67,7 @@ def facts_of(run: RunSummary) -> dict[str, str | None]:
         "Pairs not used": ", ".join(f"{n:,} {why}" for why, n in unused.items() if n) or "none",
         "Language": _LANGUAGES.get(card.language, card.language),
         "Cut to the token limit": None if share_cut is None else f"{share_cut:.1%} of inputs",
+        "Medication pairs": None if medication is None else f"{medication:,}",
         "Training time": duration(card.seconds),
         "Scoring speed (32-bit)": None if speed is None else f"{speed:,.0f} pairs a second",
         "Size": size(card.disk_bytes),

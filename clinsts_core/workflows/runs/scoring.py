@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from clinsts_core.datasets.columns import Columns, read_pair_table
 from clinsts_core.datasets.incoming import BadRowError, NewPair, check_pair, clean_text
@@ -23,6 +23,7 @@ from clinsts_core.errors import InputError
 from clinsts_core.pairs import Scale, TextPair
 from clinsts_core.progress import SILENT, Progress
 from clinsts_core.workflows.context import Context, Role, requires
+from clinsts_core.workflows.runs.fast_path import CHECKED_PAIRS, fastest_model
 from clinsts_core.workflows.runs.weights import model_of
 
 if TYPE_CHECKING:
@@ -82,19 +83,27 @@ def score_file(
     unscored = _count_bad_rows(table, found, skip_bad_rows)
     if unscored:
         notes.append(f"Rows that hold no usable pair, and were written unscored: {unscored:,}.")
-    model = model_of(context.workspace, name)
+    if exact:
+        model = model_of(context.workspace, name)
+    else:
+        first = (_pair_in(row, found) for row in table.rows())
+        upcoming = list(islice((pair for pair in first if isinstance(pair, tuple)), CHECKED_PAIRS))
+        model, exact, refusal = fastest_model(
+            context.workspace, name, upcoming, progress.part(0, 0)
+        )
+        notes += filter(None, [refusal])
     added = list(columns_of(model.predict([])))
     header = _renamed(table.header, added, notes)
     rows = _scored_rows(table, found, model, len(added), progress)
     write_table(output, header + added, rows, numbers=set(added) - {"class"})
     with context.workspace.write() as session:
         context.audit(session, "score", name, rows=table.row_count)
-    return ScoredFile(table.row_count, unscored, True, notes)
+    return ScoredFile(table.row_count, unscored, exact, notes)
 
 
 def columns_of(predictions: Predictions) -> dict[str, list[float]]:
     """What scoring adds to a file, by column."""
-    arrays = {
+    arrays: dict[str, Any] = {
         "prediction": predictions.scores,
         "class": predictions.classes,
         "low": predictions.low,

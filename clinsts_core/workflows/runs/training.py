@@ -26,7 +26,7 @@ from clinsts_core.workflows.runs.card import (
 from clinsts_core.workflows.runs.catalog import RunSummary, get_run
 from clinsts_core.workflows.runs.checkpoints import checkpoint_folder, key_of
 from clinsts_core.workflows.runs.data import Example, fingerprint_of, labels_of, texts_of
-from clinsts_core.workflows.runs.plan import Plan, TrainRequest, make_plan
+from clinsts_core.workflows.runs.plan import Plan, TrainRequest, make_plan, new_model
 from clinsts_core.workflows.runs.predictions import fields_of
 
 if TYPE_CHECKING:
@@ -99,7 +99,8 @@ def train_run(
     with checkpoint_folder(workspace, key) as scratch:
         staged = scratch / "run"
         shutil.rmtree(staged, ignore_errors=True)
-        card, parts = _train(plan, request, scratch, staged, progress)
+        model = new_model(workspace, plan.settings, plan.base_folder)
+        card, parts = _train(model, plan, request, scratch, staged, progress)
         run = Run(
             name=request.name,
             kind=card.settings["kind"],
@@ -122,10 +123,9 @@ def _with_free_name(context: Context, request: TrainRequest) -> TrainRequest:
 
 
 def _train(
-    plan: Plan, request: TrainRequest, scratch: Path, staged: Path, progress: Progress
+    model: Model, plan: Plan, request: TrainRequest, scratch: Path, staged: Path, progress: Progress
 ) -> tuple[RunCard, dict[str, _HeldOutPart]]:
     from clinsts_core.metrics import Scored, measure
-    from clinsts_core.models.registry import build_model, load_model
 
     started = time.perf_counter()
     data = plan.data
@@ -133,7 +133,6 @@ def _train(
     held_back = {split: found for split in ("dev", "test") if (found := data.held_back(split))}
     to_predict = [pair for examples in held_back.values() for pair in texts_of(examples)]
     samples = [p.texts for s in data.sources for p in s.pairs[:_PAIRS_THAT_TELL_THE_LANGUAGE]]
-    model = build_model(plan.settings, load_model(plan.base_folder) if plan.base_folder else None)
     held_out = model.fit(
         texts_of(data.training),
         labels_of(data.training),
