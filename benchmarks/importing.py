@@ -19,7 +19,7 @@ from threading import Event, Thread
 
 import pandas
 
-from clinsts_core.datasets.tables import InputFile, write_table
+from clinsts_core.datasets.tables import Cell, InputFile, write_table
 from clinsts_core.store.workspace import Workspace
 from clinsts_core.workflows.context import COMMAND_LINE, Context
 from clinsts_core.workflows.datasets.adding import Destination
@@ -35,7 +35,7 @@ def write_pairs(file: Path, count: int, score_columns: list[str]) -> None:
     def sentence() -> str:
         return " ".join(generator.choices(words, k=12))
 
-    rows = (
+    rows: Iterator[list[Cell]] = (
         [sentence(), sentence(), *(generator.randrange(6) for _ in score_columns)]
         for _ in range(count)
     )

@@ -1,5 +1,7 @@
 """Datasets: bring pairs in, look into them, split them and take them out."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from clinsts_core.ui.datasets import actions
@@ -9,14 +11,18 @@ from clinsts_core.ui.datasets.other_sources import public_panel, typing_panel
 from clinsts_core.ui.datasets.overview import headline, overview
 from clinsts_core.ui.datasets.pairs import SECTION_KEY, pair_browser
 from clinsts_core.ui.layout import empty_state, page_header
+from clinsts_core.ui.mining.panel import mining_panel
+from clinsts_core.ui.mining.review import identifier_review
 from clinsts_core.ui.pickers import pick_dataset
 from clinsts_core.ui.session import current_context
-from clinsts_core.workflows.datasets.managing import list_datasets
+from clinsts_core.workflows.context import Context
+from clinsts_core.workflows.datasets.managing import DatasetSummary, list_datasets
 
 IMPORT_TAB = "Import a file"
-SECTIONS = {
+SECTIONS: dict[str, Callable[[Context, DatasetSummary], None]] = {
     "Overview": overview,
     "Pairs": pair_browser,
+    "Identifiers": identifier_review,
     "Split": actions.split_form,
     "Export": actions.export_form,
     "Rename or delete": actions.settings,
@@ -49,6 +55,8 @@ if browse_tab.open:
 # Drawn even while hidden, so that an upload survives a look at another tab.
 with import_tab:
     import_panel(context, datasets)
+with mining_tab:
+    mining_panel(context, is_open=bool(mining_tab.open))
 if typing_tab.open:
     with typing_tab:
         typing_panel(context, datasets)

@@ -164,9 +164,9 @@ def _by_name(table: Table, free: list[int], chosen: Mapping[str, str]) -> dict[s
         if role in headings.RATING_ROLES and not is_long:
             continue
         exact = [i for i in indices if headings.folded(table.header[i]) == headings.folded(role)]
-        # In a file of ratings, "score" beside "rating" could be either's or the pair's.
-        two_scores = is_long and role == "score" and "reference_score" not in candidates
-        if len(indices) > 1 and (len(exact) != 1 or two_scores):
+        # In a file of ratings, "id" and "score" could be the rating's or the pair's.
+        is_doubtful = is_long and role in ("id", "score") and "reference_score" not in candidates
+        if len(indices) > 1 and (len(exact) != 1 or is_doubtful):
             names = " and ".join(f"'{table.header[i]}' (column {i + 1})" for i in indices)
             raise InputError(
                 f"In {table.name}, {names} could each be the {role}.",

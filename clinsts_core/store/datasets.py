@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import delete, exists, func, select
 
 from clinsts_core.errors import NotFoundError
+from clinsts_core.store.bulk import large_cache
 from clinsts_core.store.database import Session, batches
 from clinsts_core.store.maps import delete_maps_of_pairs
 from clinsts_core.store.tables.datasets import Dataset, Pair, Sentence
@@ -87,8 +88,13 @@ def delete_with_text(session: Session, dataset: Dataset) -> None:
         select(Pair.id, Pair.sentence1_id, Pair.sentence2_id).where(Pair.dataset_id == dataset.id)
     ).all()
     delete_maps_of_pairs(session, (pair[0] for pair in pairs))
-    session.execute(delete(Dataset).where(Dataset.id == dataset.id))
-    for batch in batches(sorted({sentence for pair in pairs for sentence in pair[1:]})):
+    with large_cache(session):
+        session.execute(delete(Dataset).where(Dataset.id == dataset.id))
+        _delete_unused(session, {sentence for pair in pairs for sentence in pair[1:]})
+
+
+def _delete_unused(session: Session, sentence_ids: set[int]) -> None:
+    for batch in batches(sorted(sentence_ids)):
         session.connection().execute(
             delete(Sentence).where(
                 Sentence.id.in_(batch),

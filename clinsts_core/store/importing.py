@@ -1,20 +1,20 @@
-"""Bulk writes of pairs and ratings. Raters wait while these run, so they skip the ORM."""
+"""Reads and writes of a whole dataset's pairs and ratings."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, func, insert, literal, select, update
+from sqlalchemy import Select, bindparam, insert, literal, select
 
+from clinsts_core.store.bulk import Columns, insert_rows, update_rows
 from clinsts_core.store.database import Session, batches
-from clinsts_core.store.tables.base import Base, Record, UtcDateTime, now
+from clinsts_core.store.tables.base import UtcDateTime, now
 from clinsts_core.store.tables.datasets import Pair, ScoreRevision, Sentence
 from clinsts_core.store.tables.people import Rater
 from clinsts_core.store.tables.rating import Assignment, Rating
-
-Rows = Sequence[Mapping[str, Any]]
 
 
 class PairState(NamedTuple):
@@ -88,22 +88,24 @@ def ratings_of_dataset(session: Session, dataset_id: int) -> list[StoredRating]:
 
 
 def add_sentences(session: Session, texts: Mapping[str, str]) -> dict[str, int]:
-    """Takes texts by their hashes, and gives the id of each text, adding those that are new."""
+    """Takes texts by their hashes, and gives the id of each text, adding those that are new.
+
+    With the hashes in order, their index is walked once instead of being entered at random.
+    """
     ids: dict[str, int] = {}
-    # In order of hash, the index is walked once instead of being entered at random.
-    hashes = sorted(texts)
     query = select(Sentence.hash, Sentence.id)
     query = query.where(Sentence.hash.in_(bindparam("hashes", expanding=True)))
-    for batch in batches(hashes):
+    for batch in batches(texts):
         ids.update(session.connection().execute(query, {"hashes": batch}).all())
-    new = [{"hash": key, "text": texts[key]} for key in hashes if key not in ids]
-    ids.update(zip((row["hash"] for row in new), _insert(session, Sentence, new), strict=True))
+    new = [key for key in texts if key not in ids]
+    new_ids = insert_rows(session, Sentence, {"hash": new, "text": [texts[key] for key in new]})
+    ids.update(zip(new, new_ids, strict=True))
     return {text: ids[key] for key, text in texts.items()}
 
 
-def add_pairs(session: Session, dataset_id: int, rows: Rows, author: str, note: str) -> list[int]:
+def add_pairs(session: Session, columns: Columns, author: str, note: str) -> list[int]:
     """Adds the pairs, records each one's score as its first revision, and gives their ids."""
-    ids = _insert(session, Pair, rows)
+    ids = insert_rows(session, Pair, columns)
     if ids:
         first_revisions = select(
             Pair.id,
@@ -112,34 +114,17 @@ def add_pairs(session: Session, dataset_id: int, rows: Rows, author: str, note: 
             literal(author),
             literal(note),
             literal(now(), UtcDateTime),
-        ).where(Pair.dataset_id == dataset_id, Pair.id >= ids[0], Pair.score.is_not(None))
+        ).where(Pair.id >= ids[0], Pair.score.is_not(None))
         names = ["pair_id", "score", "source", "author", "note", "created_at"]
         session.execute(insert(ScoreRevision).from_select(names, first_revisions))
     return ids
 
 
-def add_assignments(session: Session, rows: Rows) -> list[int]:
-    return _insert(session, Assignment, rows)
-
-
-def add_ratings(session: Session, rows: Rows) -> None:
-    if rows:
-        session.connection().execute(insert(Rating), rows)
-
-
 def update_pairs(session: Session, fields: Iterable[tuple[int, Mapping[str, Any]]]) -> None:
     """Sets fields of pairs by id. Not for scores: those go through `store.scores`."""
-    rows = [{"id": pair_id, **values} for pair_id, values in fields]
-    if rows:
-        # Rows that set the same fields go to the database together.
-        session.execute(update(Pair), sorted(rows, key=sorted))
-
-
-def _insert(session: Session, record: type[Record], rows: Rows) -> list[int]:
-    """The new ids, in order. Only one writer runs at a time, so they are the ids above the last."""
-    if not rows:
-        return []
-    connection = session.connection()
-    last = connection.scalar(select(func.max(record.id))) or 0
-    connection.execute(insert(Base.metadata.tables[record.__tablename__]), rows)
-    return list(connection.scalars(select(record.id).where(record.id > last).order_by(record.id)))
+    by_field: defaultdict[str, dict[int, Any]] = defaultdict(dict)
+    for pair_id, values in fields:
+        for name, value in values.items():
+            by_field[name][pair_id] = value
+    for name, changed in by_field.items():
+        update_rows(session, Pair, list(changed), {name: list(changed.values())})

@@ -8,6 +8,7 @@ from statistics import fmean
 
 from sqlalchemy import insert, select, update
 
+from clinsts_core.store.bulk import update_rows
 from clinsts_core.store.database import Session, batches
 from clinsts_core.store.rating.disputes import refresh_disputes
 from clinsts_core.store.tables.datasets import Dataset, Pair, ScoreRevision
@@ -37,7 +38,7 @@ def refresh_scores(session: Session, pair_ids: Iterable[int]) -> None:
     changed_datasets = set()
     for batch in batches(pair_ids):
         references = _references(session, batch)
-        changes = []
+        changes: dict[int, tuple[float | None, str | None]] = {}
         for pair_id, dataset_id, *stored in session.execute(
             select(Pair.id, Pair.dataset_id, Pair.score, Pair.score_source).where(
                 Pair.id.in_(batch)
@@ -45,10 +46,11 @@ def refresh_scores(session: Session, pair_ids: Iterable[int]) -> None:
         ):
             score, source = references.get(pair_id, (None, None))
             if [score, source] != stored:
-                changes.append({"id": pair_id, "score": score, "score_source": source})
+                changes[pair_id] = (score, source)
                 changed_datasets.add(dataset_id)
         if changes:
-            session.execute(update(Pair), changes)
+            scores, sources = zip(*changes.values(), strict=True)
+            update_rows(session, Pair, list(changes), {"score": scores, "score_source": sources})
         refresh_disputes(session, batch)
     for dataset_id in changed_datasets:
         mark_changed(session, dataset_id)

@@ -4,8 +4,8 @@ import pytest
 from sqlalchemy import func, select
 
 from clinsts_core.store import audit
-from clinsts_core.store import importing as store
 from clinsts_core.store.tables.datasets import Sentence
+from clinsts_core.workflows.datasets import storing
 from clinsts_core.workflows.datasets.browsing import judgements_of
 
 PAIRS = "id,sentence1,sentence2,score,split,ward\n007,a,b,4.5,train,east\n8,c,d,,test,\n"
@@ -58,7 +58,7 @@ def test_a_failure_while_writing_leaves_nothing(load, cli, workspace, monkeypatc
     def fail(*_):
         raise RuntimeError
 
-    monkeypatch.setattr(store, "add_ratings", fail)
+    monkeypatch.setattr(storing, "refresh_scores", fail)
     with pytest.raises(RuntimeError):
         load(LONG)
     assert cli("datasets", "--json").json == []

@@ -202,13 +202,14 @@ def test_a_broken_json_line_costs_only_its_row():
     ("content", "flag"),
     [
         ("sentence1,sentence2,label,similarity\na,b,1,2\n", "--columns score=3"),
+        ("id,pair_id,sentence1,sentence2,rater,score\n1,1,a,b,x,1\n", "--columns id="),
         ("sentence1,score\na,1\n", "--columns"),
         ("One here.,Two here.,Three here.,1\n", "--columns"),
         ("One here.,Two here.,1,2\nA third.,A fourth.,1,3\n", "--columns"),
         ("1,One here.,Two here.\n2,A third.,A fourth.\n", "--columns"),
         (workbook({"Train": [HEADER, *ROWS], "Test": [HEADER, *ROWS]}), "--sheet"),
     ],
-    ids=["two scores", "missing", "three texts", "two numbers", "id or score", "two sheets"],
+    ids=["scores", "ids", "missing", "three texts", "two numbers", "id or score", "sheets"],
 )
 def test_an_unclear_file_names_the_flag_that_settles_it(content, flag):
     with pytest.raises(InputError, match=flag):

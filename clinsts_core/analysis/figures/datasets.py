@@ -38,7 +38,7 @@ def length_histogram(counts: Counts) -> go.Figure:
     labels = [f"{start}–{start + width - 1}" for start in range(0, bins * width, width)]
     if by_length[-1][1] >= bins * width:
         labels.append(f"{bins * width}+")
-    title = "Characters in a sentence (mean of the pair)"
+    title = "Mean sentence length (characters)"
     return _bars(counts, labels, lambda length: min(int(length // width), bins), title)
 
 

@@ -8,7 +8,6 @@ from clinsts_core.datasets.tables.writing import (
     Cell,
     format_of,
     replacing,
-    table_bytes,
     write_rows,
     write_table,
 )
@@ -25,7 +24,6 @@ __all__ = [
     "read_table",
     "replacing",
     "sheet_names",
-    "table_bytes",
     "write_rows",
     "write_table",
 ]

@@ -49,15 +49,6 @@ def write_table(
         write_rows(stream, file_format, header, rows, numbers=numbers)
 
 
-def table_bytes(
-    file_format: str, header: Sequence[str], rows: Rows, *, numbers: Collection[str] = ()
-) -> bytes:
-    """The file's content, for a download."""
-    stream = io.BytesIO()
-    write_rows(stream, file_format, header, rows, numbers=numbers)
-    return stream.getvalue()
-
-
 def write_rows(
     stream: BinaryIO,
     file_format: str,

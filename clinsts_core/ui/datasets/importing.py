@@ -64,7 +64,8 @@ def import_panel(context: Context, datasets: Sequence[DatasetSummary]) -> None:
             st.subheader("Dataset", anchor=False)
             request, gold_id = _destination(file, datasets, key)
         request = replace(request, options=options, columns=columns)
-        revisions = [(dataset.id, dataset.revision) for dataset in datasets]
+        involved = (request.destination.name.strip(), request.destination.translation_of)
+        revisions = [(data.id, data.revision) for data in datasets if data.name in involved]
         state = (key, gold_id, replace(request, gold=None), revisions)
         with st.spinner("Reading the file"):
             preview = _kept("preview", state, lambda: preview_import(context, request))

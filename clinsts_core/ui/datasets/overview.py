@@ -19,7 +19,9 @@ _LANGUAGES = {"en": "English", "ja": "Japanese", "mixed": "English and Japanese"
 
 
 def headline(context: Context, dataset: DatasetSummary) -> None:
-    badges(*filter(None, (_LANGUAGES[dataset.language], f"scale {dataset.scale}", dataset.note)))
+    # The picker above already says what a demo dataset is.
+    note = "" if dataset.is_demo else dataset.note
+    badges(*filter(None, (_LANGUAGES[dataset.language], f"scale {dataset.scale}", note)))
     if dataset.description:
         st.caption(plain(dataset.description))
     unscored = dataset.pairs - dataset.excluded - dataset.scored

@@ -128,7 +128,7 @@ def _with_stated_scale(destination: Destination, table: Table, columns: Columns)
 
 
 def _doubts_about_scale(pairs: list[NewPair], scale: Scale) -> list[str]:
-    given = (item.score for pair in pairs for item in (pair, *pair.ratings))
+    given = [pair.score for pair in pairs] + [r.score for pair in pairs for r in pair.ratings]
     scores = [score for score in given if score is not None]
     if len(scores) < _SCORES_TO_DOUBT_A_SCALE:
         return []
