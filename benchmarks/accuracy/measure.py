@@ -49,7 +49,9 @@ def measure_row(row: str, data: Path, results: Path, keep_model: bool) -> None:
         "card": model.card(),
         "training_pairs": len(pairs),
         "held_out_pearson": _held_out_pearson(held_out, labels),
-        "base_held_out_pearson": _held_out_pearson(model.base and model.base.held_out, labels),
+        "base_held_out_pearson": _held_out_pearson(
+            model.base.held_out if model.base else None, labels
+        ),
         "tests": {title: _test(model, test) for title, test in tests.items()},
         "seconds": seconds,
         "cpu_seconds": cpu_seconds,

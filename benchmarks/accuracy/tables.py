@@ -95,7 +95,7 @@ def _test_section(test: str, results: dict[str, Result]) -> Iterator[str]:
 def _time(result: Result) -> str:
     seconds = result["cpu_seconds"]
     shown = f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
-    return shown + " †" * result["busy"] + " ‡" * result["resumed"]
+    return shown + " †" * bool(result["busy"]) + " ‡" * bool(result["resumed"])
 
 
 def _additions(data: Path, results: dict[str, Result]) -> str:

@@ -244,6 +244,7 @@ class Model(ABC):
 
 def _in_order(pairs: Sequence[TextPair]) -> list[TextPair]:
     for pair in pairs:
-        if isinstance(pair, str) or len(pair) != 2 or not all(isinstance(t, str) for t in pair):
+        parts = pair if isinstance(pair, (tuple, list, np.ndarray)) else ()
+        if len(parts) != 2 or not all(isinstance(part, str) for part in parts):
             raise InputError("A pair is not two sentences.", "Give each pair as (text, text).")
     return [ordered(pair) for pair in pairs]

@@ -21,7 +21,8 @@ _PENALTY = 1.0
 
 def soft_classes(scores: NDArray[Any]) -> Matrix:
     """A row for each score; 3.25 gives 0.75 to class 3 and 0.25 to class 4."""
-    return np.maximum(1 - np.abs(scores.astype(np.float64)[:, None] - CLASSES), 0)
+    shares: Matrix = np.maximum(1 - np.abs(scores.astype(np.float64)[:, None] - CLASSES), 0)
+    return shares
 
 
 def choose_classes(probabilities: Matrix) -> NDArray[np.int64]:

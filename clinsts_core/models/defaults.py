@@ -10,7 +10,11 @@ from clinsts_core.pairs import Language
 
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-_BEST_MULTILINGUAL = {"encoder": "google-bert/bert-base-multilingual-cased", "layers": 6}
+_BEST_MULTILINGUAL = {
+    "encoder": "google-bert/bert-base-multilingual-cased",
+    "layers": 6,
+    "learning_rate": 7e-5,
+}
 _BEST_ENGLISH = {
     "encoder": "sentence-transformers/all-MiniLM-L12-v2",
     "sentence_encoder": "sentence-transformers/all-mpnet-base-v2",
@@ -42,15 +46,18 @@ def resolve(settings: Settings, language: Language, pair_count: int) -> Settings
     if fine_tuned:
         defaults |= {
             "epochs": 4 if pair_count < SMALL_STUDY_PAIRS else 3,
-            "learning_rate": 1e-4,
+            "learning_rate": _learning_rate(settings.encoder or default_encoder(language)),
             "pooling": "mean",
             "mark_matches": True,
             "dropout": 0.0,
         }
-    if settings.kind == "best":
-        defaults["learning_rate"] = 7e-5
-        if settings.encoder is None:
-            defaults |= _BEST_ENGLISH if language == "en" else _BEST_MULTILINGUAL
+    if settings.kind == "best" and settings.encoder is None:
+        defaults |= _BEST_ENGLISH if language == "en" else _BEST_MULTILINGUAL
     return settings.changed(
         **{name: value for name, value in defaults.items() if getattr(settings, name) is None}
     )
+
+
+def _learning_rate(encoder: str) -> float:
+    """A narrow encoder takes longer steps than one of BERT-base's width can bear."""
+    return 1e-4 if "minilm" in encoder.lower() else 4e-5

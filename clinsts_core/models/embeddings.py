@@ -65,7 +65,8 @@ class SentenceEncoder:
 
     def cut(self, pairs: Sequence[TextPair]) -> NDArray[np.bool_]:
         lengths = [len(ids) for ids in self.encoder.token_ids([t for pair in pairs for t in pair])]
-        return np.array(lengths, dtype=np.int64).reshape(-1, 2).max(axis=1) > self._room()
+        too_long = np.array(lengths, dtype=np.int64) > self._room()
+        return too_long[::2] | too_long[1::2]
 
     def run(
         self, texts: Sequence[str], *, all_layers: bool = False

@@ -80,6 +80,8 @@ class LexicalModel(Model):
 
     def _fit(self, training: Training, progress: Progress) -> HeldOut:
         folds, labels, seed = self._folds(training), training.scores, self.settings.seed
+        if self.settings.encoder is not None:
+            self.notes.append("The lexical model uses no encoder, so the one given was ignored.")
         progress.report(0, "Counting words")
         self._rarity = Rarity.of(text for pair in training.pairs for text in pair)
         features = feature_rows(training.pairs, self._rarity, progress.part(0.1, 0.3))

@@ -97,7 +97,7 @@ def infer(
 def has_fast_bf16() -> bool:
     """Without hardware for it, bf16 is emulated and slower than 32 bits."""
     if best_device().type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     abilities = torch.cpu.get_capabilities()
     return bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
 
@@ -114,11 +114,8 @@ def _optimizer(
     rate = settings.learning_rate or 0.0
     pretrained = [weight for weight in network.encoder.parameters() if weight.requires_grad]
     new = [network.marks, *network.head.parameters()]
-    optimizer = torch.optim.AdamW(
-        [{"params": pretrained}, {"params": new, "lr": rate * NEW_WEIGHTS_SPEED_UP}],
-        lr=rate,
-        fused=True,
-    )
+    optimizer = torch.optim.AdamW(pretrained, lr=rate, fused=True)
+    optimizer.add_param_group({"params": new, "lr": rate * NEW_WEIGHTS_SPEED_UP})
     rising = max(WARM_UP_SHARE * steps, 1)
 
     def factor(step: int) -> float:

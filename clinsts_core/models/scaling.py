@@ -27,7 +27,8 @@ class Scaler:
         return cls(features.mean(axis=0, dtype=np.float64), factor)
 
     def apply(self, features: NDArray[Any]) -> NDArray[np.float64]:
-        return np.clip((features - self.mean) * self.factor, -MOST_DEVIATIONS, MOST_DEVIATIONS)
+        scaled: NDArray[np.float64] = (features - self.mean) * self.factor
+        return scaled.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)
 
     def to_arrays(self) -> Arrays:
         return dict(vars(self))

@@ -32,7 +32,7 @@ class Stack:
         """`members` holds out-of-fold outputs."""
         first, second = members[:, 0, 0], members[:, 1, 0]
         gap = second - first
-        share = float(np.clip(gap @ (truth - first) / max(gap @ gap, 1e-9), 0, 1))
+        share = float(np.clip(gap @ (truth - first) / max(float(gap @ gap), 1e-9), 0, 1))
         weights = np.array([1 - share, share])
         rule = ClassRule.fit(*_evidence(members, weights), truth)
         scores, _, deviations = cls(weights, rule, np.zeros(1))._estimate(members)

@@ -19,6 +19,15 @@ Arrays = dict[str, NDArray[Any]]
 
 FORMAT = 1
 MANIFEST = "model.json"
+_DAMAGE = (
+    OSError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RuntimeError,
+    SafetensorError,
+)
 
 
 def save_arrays(arrays: Mapping[str, NDArray[Any]], path: Path) -> None:
@@ -62,7 +71,7 @@ def reading(folder: Path) -> Iterator[None]:
     """Turns the ways in which a damaged folder fails into one clear error."""
     try:
         yield
-    except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"{folder} does not hold a complete saved model ({type(error).__name__}).",
             "Copy the whole folder again, or train the model again.",

@@ -32,10 +32,15 @@ def find_cues(text: str) -> Cues:
     ]
     return Cues(
         negations=tuple(form for form in forms if form in words.NEGATIONS),
-        sides=tuple(words.SIDES[token.text] for token in tokens if token.text in words.SIDES),
+        sides=tuple(filter(None, (_side(token.text) for token in tokens))),
         numbers=tuple(number for number, _ in numbers),
         quantities=tuple((number, unit) for number, unit in numbers if unit),
     )
+
+
+def _side(word: str) -> str | None:
+    # UniDic keeps compounds such as 右肺 whole. With 両, many (両親, 両群) name no side.
+    return words.SIDES.get(word) or (words.SIDES[word[0]] if word[0] in "左右" else None)
 
 
 def _unit(following: Sequence[Token]) -> str | None:

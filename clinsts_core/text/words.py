@@ -38,8 +38,8 @@ NEGATIONS = frozenset(
 )
 
 SIDES = _forms(
-    "left 左 左側 左方 左眼 左手 左足 | right 右 右側 右方 右眼 右手 右足 | "
-    "bilateral bilaterally 両側 両 左右 両眼 両手 両足"
+    "left 左 | right 右 | "
+    "bilateral bilaterally 両側 両 左右 両眼 両目 両耳 両手 両足 両脚 両腕 両肺"
 )
 
 UNITS = _forms(
