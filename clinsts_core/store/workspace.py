@@ -13,6 +13,7 @@ from clinsts_core.store.snapshot import write_snapshot
 from clinsts_core.store.tables import all_tables
 
 DATABASE_FILE = "clinsts.db"
+SCRATCH_FOLDER = "scratch"
 OWNER_ONLY = 0o700
 
 
@@ -59,7 +60,7 @@ class Workspace:
     @property
     def scratch_folder(self) -> Path:
         """For uploads, checkpoints and files being written, which belong in no shared folder."""
-        return self._subfolder("scratch")
+        return self._subfolder(SCRATCH_FOLDER)
 
     @property
     def backups_folder(self) -> Path:

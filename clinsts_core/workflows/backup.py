@@ -15,7 +15,7 @@ from clinsts_core.store import archive, health, schema
 from clinsts_core.store.database import Database
 from clinsts_core.store.failures import DamagedError
 from clinsts_core.store.snapshot import copy_rows, write_snapshot
-from clinsts_core.store.workspace import DATABASE_FILE, Workspace, create_folder
+from clinsts_core.store.workspace import DATABASE_FILE, SCRATCH_FOLDER, Workspace, create_folder
 from clinsts_core.workflows.context import COMMAND_LINE, Context, Role, requires
 
 
@@ -61,7 +61,8 @@ def restore(file: Path, folder: Path | None, overwrite: bool = False) -> dict[st
     """Takes a folder and not an open workspace, since that one may be damaged."""
     folder = config.workspace_folder(folder)
     create_folder(folder)
-    with TemporaryDirectory(prefix="restoring-", dir=folder) as staging:
+    create_folder(folder / SCRATCH_FOLDER)
+    with TemporaryDirectory(dir=folder / SCRATCH_FOLDER) as staging:
         archive.unpack_archive(file, Path(staging))
         _check_database(Path(staging, DATABASE_FILE))
         with (

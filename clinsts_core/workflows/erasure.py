@@ -77,5 +77,10 @@ def erase_sentences(context: Context, sentence_ids: Collection[int]) -> Erasure:
 @requires(Role.ADMIN)
 def purge(context: Context) -> bool:
     """Clears deleted text out of the caches and the database's files. False if held up."""
-    shutil.rmtree(context.workspace.cache_folder)
-    return erasure.purge_old_pages(context.workspace.database)
+    workspace = context.workspace
+    shutil.rmtree(workspace.cache_folder)
+    # Uploads wait here, and a killed command leaves its copies here. Checkpoints hold no text.
+    for leftover in workspace.scratch_folder.iterdir():
+        if leftover.name != "training":
+            shutil.rmtree(leftover, ignore_errors=True)
+    return erasure.purge_old_pages(workspace.database)

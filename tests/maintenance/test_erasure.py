@@ -31,6 +31,9 @@ def test_an_erased_sentence_is_in_no_file_of_the_workspace(context, cli, tmp_pat
     train_run(context, TrainRequest("lex", ["ward"]))
     make_map(context, "lex", MapSettings(embedding="lexical", projection="pca"))
     back_up(context, tmp_path / "before.zip")
+    for folder in (context.workspace.cache_folder, context.workspace.scratch_folder):
+        (folder / "left behind").mkdir()
+        (folder / "left behind" / "notes.txt").write_text(SENTENCE)
 
     monkeypatch.setattr("sys.stdin", io.StringIO(f"{IDENTIFIER}\ny\n"))
     result = cli("erase", "--json").json
