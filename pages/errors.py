@@ -5,7 +5,7 @@ import streamlit as st
 from clinsts_core.ui.analysis import actions, map_choice, overview
 from clinsts_core.ui.analysis.map_tab import TAB_KEY, TABS, map_tab
 from clinsts_core.ui.layout import empty_state, page_header
-from clinsts_core.ui.messages import notice
+from clinsts_core.ui.messages import errors_shown, notice
 from clinsts_core.ui.pickers import pick_run
 from clinsts_core.ui.session import current_context
 from clinsts_core.workflows.analysis.exploring import open_map
@@ -32,7 +32,7 @@ for note in view.notes if view else ():
 
 on_map, clusters, slices, suspects = st.tabs(TABS, key=TAB_KEY, on_change="rerun")
 if suspects.open:
-    with suspects:
+    with suspects, errors_shown():
         overview.suspects_tab(context, run.name, view)
 elif view is None:
     with next(tab for tab in (on_map, clusters, slices) if tab.open):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence, Set
 from typing import Literal
@@ -17,6 +18,7 @@ from clinsts_core.analysis.embedding import (
 from clinsts_core.analysis.summaries import Integers
 from clinsts_core.text.language import is_japanese
 from clinsts_core.text.tokens import Token, tokenize
+from clinsts_core.text.words import NEGATIONS
 
 Clustering = Literal["kmeans", "hdbscan"]
 CLUSTERING_TITLES: dict[Clustering, str] = {"kmeans": "k-means", "hdbscan": "HDBSCAN"}
@@ -28,6 +30,7 @@ _SMALLEST_DENSE_CLUSTER = 5
 # Density means little in a hundred dimensions, and HDBSCAN's time grows with the square of n.
 _DENSITY_DIMENSIONS = 15
 _MOST_FOR_DENSITY = 10_000
+_ONLY_HIRAGANA = re.compile("[ぁ-ゟ]+")
 
 
 def find_clusters(vectors: Vectors, method: Clustering, k: int, seed: int = 0) -> Integers:
@@ -103,7 +106,8 @@ def distinctive_terms(words: Sequence[Set[str]], labels: Integers) -> dict[int, 
 def candidate_terms(text: str) -> set[str]:
     """Content words, and the Japanese compounds that the dictionary cuts into pieces.
 
-    One kanji is a term where it stands alone, and a fragment inside a compound.
+    One kanji is a term where it stands alone, and a fragment inside a compound. Negations and
+    words in hiragana alone are grammar, and name no topic.
     """
     terms: set[str] = set()
     compounds: list[list[Token]] = []
@@ -117,4 +121,4 @@ def candidate_terms(text: str) -> set[str]:
     for pieces in compounds:
         terms.add("".join(piece.text for piece in pieces))
         terms.update(piece.text for piece in pieces if len(piece.text) > 1)
-    return terms
+    return {term for term in terms - NEGATIONS if not _ONLY_HIRAGANA.fullmatch(term)}

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from clinsts_core.analysis.summaries import Integers
+from clinsts_core.analysis.summaries import Integers, degrees_of_freedom
 from clinsts_core.estimate import Estimate
-from clinsts_core.metrics import FEWEST_GROUPS, METRICS, Bootstrap, Doubles, Figures, Scored
+from clinsts_core.metrics import DRAWS, FEWEST_GROUPS, METRICS, Bootstrap, Doubles, Figures, Scored
 from clinsts_core.progress import SILENT, Progress
 
 SIGNIFICANCE = 0.05
@@ -106,43 +106,48 @@ class Statistics:
 
 
 def compare_scores(
-    runs: Sequence[Scored], bootstrap: Bootstrap, progress: Progress = SILENT
+    runs: Sequence[Scored], groups: Sequence[int], progress: Progress = SILENT, draws: int = DRAWS
 ) -> Statistics:
     """Measures runs on the same pairs under the same resamples, so differences are paired."""
-    values, draws = [run.values() for run in runs], []
+    bootstrap, sizes = Bootstrap(groups, draws), np.unique(groups, return_counts=True)[1]
+    values = [run.values() for run in runs]
+    drawn: list[dict[str, Doubles]] = []
     for run in runs:
-        progress.report(len(draws) / len(runs), "Resampling the test pairs")
-        draws.append(bootstrap.resample(run))
+        progress.report(len(drawn) / len(runs), "Resampling the test pairs")
+        drawn.append(bootstrap.resample(run))
     differences = []
     for metric in METRICS:
         family = []
         for first, second in combinations(range(len(runs)), 2):
             estimate, p = paired_test(
                 values[first][metric] - values[second][metric],
-                draws[first][metric] - draws[second][metric],
-                bootstrap.group_count,
+                drawn[first][metric] - drawn[second][metric],
+                sizes,
             )
             family.append(Difference(first, second, metric, estimate, p, p))
         corrected = holm([difference.p for difference in family])
         differences += [replace(one, p=p) for one, p in zip(family, corrected, strict=True)]
-    figures = [bootstrap.figures(run, own) for run, own in zip(runs, draws, strict=True)]
+    figures = [bootstrap.figures(run, own) for run, own in zip(runs, drawn, strict=True)]
     return Statistics(figures, differences)
 
 
-def paired_test(value: float, draws: Doubles, groups: int) -> tuple[Estimate, float | None]:
+def paired_test(
+    value: float, draws: Doubles, group_sizes: Integers
+) -> tuple[Estimate, float | None]:
     """Student's interval and two-sided p, both from the bootstrap's standard error."""
     from scipy.special import stdtr, stdtrit
 
     if np.isnan(value):
         return Estimate.undefined("the reference scores or the predictions do not vary"), None
-    draws = draws[~np.isnan(draws)]
+    draws, groups = draws[~np.isnan(draws)], len(group_sizes)
     if groups < FEWEST_GROUPS or len(draws) < 2:
         return Estimate(value, reason="too few independent pairs"), None
     error = float(draws.std(ddof=1) * np.sqrt(groups / (groups - 1)))
-    margin = float(stdtrit(groups - 1, 1 - SIGNIFICANCE / 2)) * error
+    freedom = degrees_of_freedom(group_sizes)
+    margin = float(stdtrit(freedom, 1 - SIGNIFICANCE / 2)) * error
     size = abs(value) / max(error, _ROUNDING) if abs(value) > _ROUNDING else 0.0
     # Even if every group favours one run, chance alone does that once in 2^(groups - 1).
-    p = max(2 * float(stdtr(groups - 1, -size)), 0.5 ** (groups - 1))
+    p = max(2 * float(stdtr(freedom, -size)), 0.5 ** (groups - 1))
     return Estimate(value, value - margin, value + margin), p
 
 

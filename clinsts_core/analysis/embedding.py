@@ -89,7 +89,8 @@ def nearest(vectors: Vectors, row: int, among: Mask, count: int) -> Integers:
     candidates = np.flatnonzero(among)
     candidates = candidates[candidates != row]
     closeness = (vectors @ vectors[row])[candidates]
-    return candidates[np.argsort(-closeness, kind="stable")[:count]]
+    closest: Integers = candidates[np.argsort(-closeness, kind="stable")[:count]]
+    return closest
 
 
 def sample_rows(total: int, most: int, seed: int) -> Integers:

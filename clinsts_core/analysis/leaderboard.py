@@ -98,7 +98,16 @@ def leaderboard(
 
 
 def figure_cells(figures: Figures, metrics: Sequence[str] = METRICS) -> list[str]:
-    return ["–" if figures[name].value is None else figures.describe(name) for name in metrics]
+    """Each value above its interval."""
+    cells = []
+    for name in metrics:
+        figure, style = figures[name], metric_style(name)
+        cell = "–" if figure.value is None else format(figure.value, style)
+        if figure.low is not None and figure.high is not None:
+            low = format(figure.low, style).removesuffix("%")
+            cell += f"\n({low}{'–' if figure.low >= 0 else ' to '}{figure.high:{style}})"
+        cells.append(cell)
+    return cells
 
 
 def difference_table(names: Sequence[str], differences: Sequence[Difference]) -> Table:

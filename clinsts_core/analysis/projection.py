@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -35,10 +35,10 @@ def project(vectors: Vectors, method: Projection, seed: int = 0) -> tuple[Vector
 
 
 def _umap(vectors: Vectors, seed: int) -> Vectors:
-    from umap import UMAP
+    import umap
 
     # A spectral start is not reproducible when the neighbour graph falls into pieces.
-    reducer = UMAP(min_dist=0.25, init="pca", random_state=seed, n_jobs=1)
+    reducer = cast("Any", umap).UMAP(min_dist=0.25, init="pca", random_state=seed, n_jobs=1)
     return np.asarray(reducer.fit_transform(vectors), dtype=np.float32)
 
 

@@ -49,19 +49,27 @@ def summarize(errors: Doubles, groups: Integers) -> ErrorSummary:
 
 
 def grouped_mean(values: Doubles, groups: Integers, least: float = -np.inf) -> Estimate:
-    """The mean with Student's interval, in which a group of pairs counts as one observation.
+    """The mean with a cluster-robust interval; with one pair a group, that is Student's.
 
-    This is the cluster-robust interval. It needs no resampling, so a selection gets it at once.
+    It needs no resampling, so a selection gets it at once. Bell and McCaffrey's corrections keep
+    it from being too narrow where one stock sentence links most of the pairs.
     """
     from scipy.special import stdtrit
 
     if not len(values):
         return Estimate.undefined("no pair has both a score and a held-out prediction")
     mean = float(values.mean())
-    deviations = np.bincount(np.unique(groups, return_inverse=True)[1], weights=values - mean)
-    count = len(deviations)
-    if count < FEWEST_GROUPS:
+    _, group_of_value, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    if len(sizes) < FEWEST_GROUPS:
         return Estimate(mean, reason="too few independent pairs for an interval")
-    standard_error = np.sqrt(count / (count - 1) * (deviations**2).sum()) / len(values)
-    margin = float(stdtrit(count - 1, 0.975) * standard_error)
+    deviations = np.bincount(group_of_value, weights=values - mean)
+    standard_error = np.sqrt((deviations**2 / (1 - sizes / len(values))).sum()) / len(values)
+    margin = float(stdtrit(degrees_of_freedom(sizes), 0.975) * standard_error)
     return Estimate(mean, max(mean - margin, least), mean + margin)
+
+
+def degrees_of_freedom(group_sizes: Integers) -> float:
+    """One less than the number of groups if they are equal, and fewer if some are large."""
+    shares = group_sizes / group_sizes.sum()
+    leverage = shares**2 / (1 - shares)
+    return float(1 / ((shares**2).sum() + leverage.sum() ** 2 - (leverage**2).sum()))

@@ -33,6 +33,10 @@ class Table:
     def records(self) -> list[dict[str, str]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
+    def plain_rows(self) -> list[list[str]]:
+        """With each cell on one line."""
+        return self._cells(str)[1:]
+
     def markdown(self) -> str:
         head, *body = self._cells(lambda cell: _MARKDOWN_SPECIAL.sub(r"\\\g<0>", cell))
         return "".join(f"| {' | '.join(row)} |\n" for row in (head, ["---"] * len(head), *body))

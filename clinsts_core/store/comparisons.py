@@ -14,7 +14,7 @@ MOST_KEPT = 200
 
 def find_statistics(session: Session, digest: str) -> dict[str, Any] | None:
     query = select(StoredComparison.statistics).where(StoredComparison.digest == digest)
-    return session.scalar(query)
+    return session.scalars(query).first()
 
 
 def keep_statistics(session: Session, digest: str, statistics: dict[str, Any]) -> None:

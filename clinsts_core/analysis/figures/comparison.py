@@ -33,7 +33,7 @@ def difference_plot(names: Sequence[str], differences: Sequence[Difference]) -> 
         reference=0.0,
         colour=ACCENT,
     )
-    return figure.update_xaxes(rangemode="tozero", tickformat=metric_style(metric))
+    return figure.update_xaxes(rangemode="tozero", tickformat=_tick_format(metric))
 
 
 def predicted_against_true(run: Entrant) -> go.Figure:
@@ -128,6 +128,11 @@ def learning_curve(sizes: Sequence[int], estimates: Sequence[Estimate], metric: 
     )
     return go.Figure(line).update_layout(
         xaxis={"title": "Training pairs", "rangemode": "tozero"},
-        yaxis={"title": METRIC_TITLES[metric], "tickformat": metric_style(metric)},
+        yaxis={"title": METRIC_TITLES[metric], "tickformat": _tick_format(metric)},
         height=340,
     )
+
+
+def _tick_format(metric: str) -> str:
+    """With as many decimals as the range needs."""
+    return "~%" if metric_style(metric).endswith("%") else "~f"

@@ -29,6 +29,7 @@ _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross")
 _RISING = ("#9fb3bd", "#2a8ca5", "#7b52ab", "#d55e00")
 _SIGNED = ("#0072b2", "#56b4e9", translucent(MUTED, 0.45), "#e69f00", "#d55e00")
 _HOVER_WIDTH = 64
+_LABEL_GRID = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,7 @@ class PairMap:
             if cluster.id != UNCLUSTERED:
                 numbers.append(self._number(cluster.id, members))
         title = "Cluster and mean error" if np.isfinite(self._points.errors).any() else "Cluster"
-        return self._figure(traces).update_layout(annotations=numbers, legend_title=title)
+        return self._figure(traces).update_layout(annotations=numbers, legend_title_text=title)
 
     def by_split(self) -> go.Figure:
         traces = []
@@ -121,7 +122,8 @@ class PairMap:
         points = self._points
         hover: dict[str, Any] = {"hoverinfo": "none"}
         if self._texts is not None:
-            labels = [self._hover(row, self._texts[row]) for row in np.flatnonzero(members)]
+            rows: list[int] = np.flatnonzero(members).tolist()
+            labels = [self._hover(row, self._texts[row]) for row in rows]
             hover = {"hoverinfo": "text", "hovertext": np.array(labels, dtype=object)}
         return self._kind(
             x=points.x[members].astype(np.float32),
@@ -143,7 +145,11 @@ class PairMap:
     def _number(self, cluster: int, members: Mask) -> dict[str, Any]:
         """Names a cluster on the map, so that colour is never the only clue."""
         x, y = self._points.x[members], self._points.y[members]
-        middle = np.argmin(np.hypot(x - np.median(x), y - np.median(y)))
+        # A cluster can fall into islands, and its centre into the gap between them.
+        counts, across, up = np.histogram2d(x, y, bins=_LABEL_GRID)
+        column, row = np.unravel_index(counts.argmax(), counts.shape)
+        densest = across[column : column + 2].mean(), up[row : row + 2].mean()
+        middle = np.argmin(np.hypot(x - densest[0], y - densest[1]))
         return {
             "x": x[middle],
             "y": y[middle],
@@ -160,8 +166,9 @@ class PairMap:
             "xaxis": {"visible": False},
             "yaxis": {"visible": False},
             "dragmode": "lasso",
-            "height": 540,
-            "legend": {"tracegroupgap": 2},
+            "height": 600,
+            "legend": {"orientation": "h", "y": 0, "yanchor": "top", "title": {"side": "top"}},
+            "margin": {"t": 24},
         }
         hidden = ~self._shown
         backdrop = self._kind(

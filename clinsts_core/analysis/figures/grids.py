@@ -32,7 +32,7 @@ def named_axis(names: Sequence[str], **options: Any) -> dict[str, Any]:
 
 
 def heat_map(
-    values: ArrayLike,
+    values: ArrayLike | Sequence[Sequence[float | None]],
     rows: Sequence[str],
     columns: Sequence[str],
     *,
@@ -41,7 +41,7 @@ def heat_map(
     row_title: str = "",
     column_title: str = "",
 ) -> go.Figure:
-    """Each cell shows its value in the format `style`; NaN leaves it empty."""
+    """Each cell shows its value in the format `style`; NaN or None leaves it empty."""
     grid = np.asarray(values, dtype=np.float64)
     labels = [["" if np.isnan(value) else format(value, style) for value in row] for row in grid]
     cells = go.Heatmap(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Literal
 
 import streamlit as st
 
@@ -53,7 +54,7 @@ def send_button(
     context: Context, run: str, pair_ids: Sequence[int], label: str, key: str, primary: bool = False
 ) -> None:
     """One click, unless held-out pairs are among them."""
-    kind = "primary" if primary else "secondary"
+    kind: Literal["primary", "secondary"] = "primary" if primary else "secondary"
     if st.button(label, key=f"errors.send.{key}", icon=":material/rate_review:", type=kind):
         with errors_shown():
             try:

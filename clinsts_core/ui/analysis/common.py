@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 import streamlit as st
@@ -16,6 +17,7 @@ from clinsts_core.workflows.context import Context
 from clinsts_core.workflows.jobs import JobView, list_jobs
 
 _TABLE_FORMATS = {"CSV": "csv", "Markdown": "md", "LaTeX": "tex"}
+_RANGE_DASH = re.compile(r"(?<=\d)–(?=\d)")
 
 
 def show_table(context: Context, table: Table, caption: str = "") -> None:
@@ -23,14 +25,20 @@ def show_table(context: Context, table: Table, caption: str = "") -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader(plain(table.title), anchor=False, width="stretch")
         export_menu(context, table.title, lambda: table)
-    text_table(table.records())
+    # A word joiner keeps an interval on one line.
+    text_table(
+        [
+            {column: _RANGE_DASH.sub("–\u2060", cell) for column, cell in record.items()}
+            for record in table.records()
+        ]
+    )
     if caption:
         st.caption(plain(caption))
 
 
 def export_menu(context: Context, title: str, table: Callable[[], Table]) -> None:
     """The table is made only when it is downloaded."""
-    with st.popover("Export", icon=":material/download:", key=f"export.{title}"):
+    with st.popover("Export the table", icon=":material/download:", key=f"export.{title}"):
         for label, extension in _TABLE_FORMATS.items():
             download_button(
                 label,

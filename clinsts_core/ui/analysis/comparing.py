@@ -36,16 +36,10 @@ def pick_metric() -> str:
 
 
 def pick_comparison(runs: Sequence[RunSummary]) -> tuple[list[str], str | None]:
-    """The runs and the split. At first: the linked or newest run, and others on its datasets."""
+    """The runs and the split."""
     names = [run.name for run in runs]
     if _RUNS_KEY not in st.session_state:
-        linked = next((run for run in runs if run.name == st.query_params.get("run")), runs[-1])
-        peers = [
-            run.name
-            for run in reversed(runs)
-            if run is not linked and set(run.dataset_ids) & set(linked.dataset_ids)
-        ]
-        st.session_state[_RUNS_KEY] = [linked.name, *peers][:_RUNS_AT_FIRST]
+        st.session_state[_RUNS_KEY] = _runs_at_first(runs)
     elif gone := set(st.session_state[_RUNS_KEY]) - set(names):
         st.session_state[_RUNS_KEY] = [n for n in st.session_state[_RUNS_KEY] if n not in gone]
     chosen = st.multiselect("Runs", names, key=_RUNS_KEY, placeholder="Choose the runs to compare")
@@ -177,3 +171,15 @@ def _report(context: Context, comparison: Comparison, metric: str) -> None:
             help="Adds the pairs where runs differ most, and the clusters' words. Without them "
             "the file holds no patient text.",
         )
+
+
+def _runs_at_first(runs: Sequence[RunSummary]) -> list[str]:
+    """The linked run, else the newest that has a rival, with the others on its datasets."""
+
+    def with_rivals(first: RunSummary) -> list[str]:
+        rivals = (run for run in reversed(runs) if set(run.dataset_ids) & set(first.dataset_ids))
+        return list(dict.fromkeys(run.name for run in (first, *rivals)))[:_RUNS_AT_FIRST]
+
+    linked = [run for run in runs if run.name == st.query_params.get("run")]
+    choices = [with_rivals(run) for run in linked or reversed(runs)]
+    return next((names for names in choices if len(names) > 1), choices[0])

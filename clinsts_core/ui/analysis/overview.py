@@ -93,14 +93,14 @@ def suspects_tab(context: Context, run: str, view: MapView | None) -> None:
     if not found.pairs:
         notice("Nothing casts doubt on any training label.", "success")
         return
-    records = [
+    records: list[dict[str, object]] = [
         {
             "Id": one.pair.key,
-            "Sentence 1": one.pair.sentence1,
-            "Sentence 2": one.pair.sentence2,
             "Score": one.score,
             "Predicted": one.prediction,
             "Reason": one.reason,
+            "Sentence 1": one.pair.sentence1,
+            "Sentence 2": one.pair.sentence2,
         }
         for one in found.pairs
     ]

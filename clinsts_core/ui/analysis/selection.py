@@ -17,13 +17,14 @@ from clinsts_core.workflows.analysis.exploring import MapView, read_pairs
 from clinsts_core.workflows.context import Context
 
 MOST_ROWS = 300
-_ROW_HEIGHT = 54
-_ROWS_IN_SIGHT = 6
+# Streamlit wraps text only in rows that are taller than 64 pixels.
+_ROW_HEIGHT = 66
+_ROWS_IN_SIGHT = 5
 _SENTENCES = ("Sentence 1", "Sentence 2")
 
 
 def error_tiles(summary: ErrorSummary, overall: ErrorSummary | None = None) -> None:
-    notes = ["" if summary.n == summary.size else f"{summary.n:,} with an error"]
+    notes = ["" if summary.n == summary.size else f"{summary.n:,} with a score and a prediction"]
     if summary.n and summary.small:
         notes.append("few, so read with care")
     usual = overall and overall.mean_abs_error.value
@@ -71,7 +72,8 @@ def selection_panel(
 
 def pair_table(records: Sequence[Mapping[str, object]], pair_ids: Sequence[int]) -> int:
     """The id of the pair to open: the one in which a cell was clicked, else the first."""
-    columns = {name: st.column_config.TextColumn(width=300) for name in (*_SENTENCES, "Reason")}
+    widths = {**dict.fromkeys(_SENTENCES, 300), "Reason": 220}
+    columns = {name: st.column_config.TextColumn(width=width) for name, width in widths.items()}
     columns |= {
         name: st.column_config.NumberColumn(format=style)
         for name, style in (("Score", "%.3g"), ("Predicted", "%.2f"), ("Error", "%+.2f"))
@@ -103,8 +105,8 @@ def _records(context: Context, view: MapView, rows: Integers) -> list[dict[str, 
     return [
         {
             "Id": pair.key,
-            **dict(zip(_SENTENCES, pair.texts, strict=True)),
             **{name: None if np.isnan(all_[row]) else all_[row] for name, all_ in numbers.items()},
+            **dict(zip(_SENTENCES, pair.texts, strict=True)),
             "Split": str(points.splits[row]),
             "Cluster": int(points.clusters[row]),
         }

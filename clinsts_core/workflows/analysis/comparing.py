@@ -12,7 +12,7 @@ from cachetools import LRUCache
 from clinsts_core.analysis.comparison import Statistics, common_pairs, compare_scores
 from clinsts_core.analysis.leaderboard import Comparison, Entrant
 from clinsts_core.errors import InputError
-from clinsts_core.metrics import Bootstrap, Scored
+from clinsts_core.metrics import Scored
 from clinsts_core.progress import SILENT, Progress
 from clinsts_core.store import comparisons, maps, runs
 from clinsts_core.store.database import Session
@@ -64,7 +64,7 @@ def measure_comparison(
     statistics = _stored(context, comparison)
     if statistics is None:
         scored = [entrant.scored for entrant in comparison.entrants]
-        statistics = compare_scores(scored, Bootstrap(comparison.grouping.groups), progress)
+        statistics = compare_scores(scored, comparison.grouping.groups, progress)
         with context.workspace.write() as session:
             comparisons.keep_statistics(session, comparison.digest, statistics.to_json())
     return statistics

@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from clinsts_core.store.workspace import Workspace
 from clinsts_core.workflows.analysis.map_settings import EMBEDDING_TITLES, MapSettings
 from clinsts_core.workflows.context import Context, Role, requires
 from clinsts_core.workflows.jobs import job_kind, queue_job
+from clinsts_core.workflows.medication.lexicon import workspace_lexicon
 from clinsts_core.workflows.runs.catalog import RunSummary, get_run
 from clinsts_core.workflows.runs.weights import model_of
 
@@ -193,6 +195,7 @@ def _read(
     """Each sentence's words, and each pair's terms and traits. In batches, to tokenise once."""
     from clinsts_core.medication.parser import mentions_medication
 
+    names_a_drug = partial(mentions_medication, lexicon=workspace_lexicon(workspace))
     words: dict[str, list[str]] = {}
     terms: list[set[str]] = []
     traits: list[int] = []
@@ -200,7 +203,7 @@ def _read(
         progress.report(len(traits) / len(pairs), "Reading the pairs")
         words.update((text, embedding.topic_words(text)) for pair in batch for text in pair)
         terms += [set().union(*map(clusters.candidate_terms, pair)) for pair in batch]
-        traits += [int(traits_of(pair, mentions_medication)) for pair in batch]
+        traits += [int(traits_of(pair, names_a_drug)) for pair in batch]
     cut = None if run.kind == "lexical" else model_of(workspace, run.name).cut(pairs)
     if cut is not None:
         traits = (np.array(traits) | cut * int(Trait.CUT)).tolist()

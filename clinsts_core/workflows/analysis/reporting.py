@@ -98,7 +98,7 @@ def export_table(context: Context, table: Table, file: Path) -> None:
         with replacing(file) as stream:
             stream.write((table.markdown() if file.suffix == ".md" else table.latex()).encode())
     else:
-        write_table(file, table.columns, table.rows)
+        write_table(file, table.columns, table.plain_rows())
     with context.workspace.write() as session:
         context.audit(session, "export", table.title, rows=len(table.rows))
 
