@@ -6,6 +6,7 @@ Each line is judged by its near neighbours only, so the time is linear in the te
 from __future__ import annotations
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from clinsts_core.text import abbreviations
@@ -20,9 +21,15 @@ _LABEL = re.compile(r"[A-Z][\w/&' -]{0,40}:(?:\s|$)|[^\s\d、，。：:]{1,8}[�
 _MARKED_HEADING = re.compile(r"#{1,6} (?!\d)|[【\[［＜<〈《][^】\]］＞>〉》]{1,30}[】\]］＞>〉》]$")
 _FINAL = re.compile(r"[.!?。．！？][\"'”’)\]）」』]{0,3}$")
 _HOLDS_AN_END = re.compile(r"[.!?][\"'”’)\]]{0,3}(?:\s|$|\[)|[。！？]|．(?!\d)")
+# Japanese notes often put one statement on each line, with no stop.
+_STATEMENT_ENDS = ("あり", "なし", "ない", "した", "ます", "です", "せず", "ている", "認める")
 _UNSEEN = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff\ud800-\udfff\ufffe\uffff]|\xad(?!$)")
 _SPACES = re.compile(r"[^\S\u3000]+")
 _HYPHENATED = re.compile(r"(?<![a-z])(?=([a-z]{1,30}-[a-z]{1,30}))")
+_RUNNING_PROSE = re.compile(r"[a-z]{3}\. [A-Z][a-z]|。")
+# No Japanese sentence starts with one of the first, or ends with one of the second.
+_NEVER_FIRST = tuple("をんっゃゅょァィェォッャュョー、。，．）」")
+_NEVER_LAST = tuple("をがにのは")
 _LAST_WORD = re.compile(r"[A-Za-z.]*$")
 _HIRAGANA = re.compile("[ぁ-ん]")
 # Widths are in half-width characters. No page or column is set outside these.
@@ -50,12 +57,14 @@ def find_blocks(text: str) -> list[Block]:
             after_gap.append(gap)
         gap = not line
     goes_on = _continuations(lines, after_gap)
-    hyphenated = set(_HYPHENATED.findall(text.lower())) if any(goes_on) else set()
+    breaks_words = any(line.endswith("-") for line in lines)
+    lower = text.lower() if breaks_words else ""
+    words = Counter(re.findall("[a-z]+", lower) + _HYPHENATED.findall(lower))
     blocks = []
     parts: list[str] = []
     for index, line in enumerate(lines):
         if goes_on[index]:
-            parts.append(_with_joint(line, lines[index + 1], hyphenated))
+            parts.append(_with_joint(line, lines[index + 1], words))
             continue
         is_heading = not parts and _is_heading(line)
         blocks.append(Block("".join([*parts, line.rstrip("\xad")]), is_heading))
@@ -88,17 +97,21 @@ def _continuations(lines: list[str], after_gap: list[bool]) -> list[bool]:
         is_full = _NARROWEST_COLUMN <= margin <= _WIDEST_PAGE and (
             widths[index] + next_word >= _FULL_SHARE * margin
         )
-        if _dangles(line):
+        is_prose = bool(_RUNNING_PROSE.search(line))
+        # Japanese breaks anywhere, so the end of a word may look like a label.
+        may_be_cut = is_prose and is_japanese(line) and is_full and following[0] != "【"
+        is_item = not is_prose and (not comes_to_a_stop or line.endswith(_STATEMENT_ENDS))
+        if _dangles(line) or following.startswith(_NEVER_FIRST):
             goes_on[index] = not after_gap[index + 1] or is_full
-        elif _LABEL.match(following) or not comes_to_a_stop or _is_heading(line):
+        elif is_item or _is_heading(line) or (_LABEL.match(following) and not may_be_cut):
             continue
         elif following[0].islower() and not after_gap[index + 1]:
             goes_on[index] = widths[index] >= _SHORTEST_BROKEN_LINE
         elif following[0].islower() or is_japanese(line):
             goes_on[index] = is_full and not _is_heading(following)
         else:
-            is_prose = not _opens_a_sentence(following) and not _is_heading(following)
-            goes_on[index] = is_full and is_prose and not after_gap[index + 1]
+            starts_anew = _opens_a_sentence(following) or _is_heading(following)
+            goes_on[index] = is_full and not starts_anew and not after_gap[index + 1]
     return goes_on
 
 
@@ -125,6 +138,8 @@ def _is_closed(line: str) -> bool:
 def _dangles(line: str) -> bool:
     if line.endswith((",", "、", "，", "(", "（", "\xad")):
         return True
+    if line.endswith(_NEVER_LAST):
+        return _width(line) >= _NARROWEST_COLUMN
     if line.endswith("-"):
         return line[-2:-1].isalnum()
     word = _last_word(line)
@@ -156,7 +171,7 @@ def _is_heading(line: str) -> bool:
     return line[:1].isupper() and (in_sections or not any(word[0].islower() for word in words))
 
 
-def _with_joint(line: str, following: str, hyphenated: set[str]) -> str:
+def _with_joint(line: str, following: str, words: Counter[str]) -> str:
     """The line, ending as it must for the next to be put straight after it."""
     if line.endswith("\xad"):
         return line[:-1]
@@ -165,5 +180,7 @@ def _with_joint(line: str, following: str, hyphenated: set[str]) -> str:
         rest = re.match("[a-z]*", following[:30])
         if not (start and rest and rest[0]) or start in abbreviations.HYPHENATED_STARTS:
             return line
-        return line if f"{start}-{rest[0]}" in hyphenated else line[:-1]
+        # The rest of the text shows how the word is spelt, or that each half is a word.
+        is_compound = words[f"{start}-{rest[0]}"] or min(words[start], words[rest[0]]) > 1
+        return line if is_compound and not words[start + rest[0]] else line[:-1]
     return line if max(line[-1], following[0]) >= "\u2e80" else f"{line} "

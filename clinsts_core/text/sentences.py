@@ -15,7 +15,7 @@ from clinsts_core.text.lines import find_blocks, without_list_mark
 _STOP = re.compile(
     r"(?P<stop>[.!?。．！？｡]+)[\"'”’)\]）」』]{0,3}(?:\[\d[\d,–\- ]{0,20}\]){0,5}|\s(?=[•●▪])"
 )
-_WORD_BEFORE = re.compile(r"(?:([A-Za-z]+) )?([A-Za-z0-9.]*)$")
+_WORD_BEFORE = re.compile(r"(?:([A-Za-z0-9]+) )?([A-Za-z0-9.]*)$")
 _WORD_AFTER = re.compile(r"\s?[\"'“‘(\[]?(\w*)")
 _BRACKETED = re.compile(
     r"「[^「」]{1,150}」|『[^『』]{1,150}』|（[^（）]{1,150}）|\([^()]{1,150}\)"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -65,12 +66,21 @@ _AFFILIATION = re.compile(
     r"\b(?:Department|Division|Faculty|School|University|Institute|College|Hospital|Cent(?:er|re)"
     r"|M\.?D|Ph\.?D|MBBS|MPH|MSc|RN|PharmD)\b"
 )
+_VERB_FIRST = re.compile(r"[A-Za-z -]{1,20} (?:to|at|by|with|from) ")
 _JAPANESE_AFFILIATION = re.compile(r"大学|病院|医療センター|研究科|研究所|医学部")
-_JAPANESE_PARTICLE = re.compile("[をはがにでへた]")
+_JAPANESE_PARTICLE = re.compile("[をはがにでへたりら]")
 _NAME = r"[A-Z][a-z]{1,20}(?:[ -][A-Z](?:[a-z]{1,20}|\.)?){1,2}"
 _NUMBERED_NAMES = re.compile(rf"(?:{_NAME} ?[\d¹²³⁴⁵*†][\d,*†)]{{0,6}}(?:,? and |,? |$)){{2,30}}")
 _SUBHEADING = re.compile(r"exam(?:ination)?: (?:left|right|bilateral) \w+", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+")
+# Only known tags: "<5 mg" and "<chief complaint>" are text.
+_ATTRIBUTES = r"(?: +[\w-]{1,20}=[^<>]{1,300})? ?/?>"
+_BREAKING_TAG = re.compile(rf"</?(?:br|p|div|li|ul|ol|tr|td|th|table|h[1-6]){_ATTRIBUTES}", re.I)
+_STYLING = re.compile(
+    rf"</?(?:b|i|u|em|strong|span|font){_ATTRIBUTES}|\x1b\[[\d;]{{0,20}}m", re.IGNORECASE
+)
+_BOLD = re.compile(r"(?<![\[*])\*\*([^*\n]{1,500})\*\*(?![\]*])")
+_ENTITY = re.compile(r"&(?:nbsp|amp|lt|gt|quot|#\d{2,5});")
 _FRONT_BLOCKS = 40
 _LONGEST_DETAIL = 600
 _MOST_DECLARATION_BLOCKS = 4
@@ -84,7 +94,7 @@ class Piece(NamedTuple):
 
 
 def clean_document(text: str) -> Iterator[Piece]:
-    blocks = find_blocks(text)
+    blocks = find_blocks(_without_markup(text))
     for block, reason in zip(blocks, _section_reasons(blocks), strict=True):
         reason = reason or ("headings" if block.is_heading else _block_reason(block.text))
         if reason:
@@ -94,6 +104,12 @@ def clean_document(text: str) -> Iterator[Piece]:
             yield Piece(sentence, _sentence_reason(sentence))
 
 
+def _without_markup(text: str) -> str:
+    """Record systems often export a note with its formatting."""
+    text = _BOLD.sub(r"\1", _STYLING.sub("", _BREAKING_TAG.sub("\n", text)))
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+
+
 def _section_reasons(blocks: Sequence[Block]) -> Iterator[str | None]:
     """For each block, why it goes because of where it stands."""
     titles = [_title(block) for block in blocks]
@@ -101,6 +117,9 @@ def _section_reasons(blocks: Sequence[Block]) -> Iterator[str | None]:
         n for n, title in enumerate(titles[:_FRONT_BLOCKS]) if _PAPER_OPENING.fullmatch(title)
     )
     front_end = next(openings, 0)
+    # A note may have a summary too, but no byline above it.
+    if not any(_is_byline(block.text[:_LONGEST_DETAIL]) for block in blocks[:front_end]):
+        front_end = 0
     section, blocks_left = None, 0
     for index, (block, title) in enumerate(zip(blocks, titles, strict=True)):
         stands_alone = len(block.text) <= len(title) + 12
@@ -151,7 +170,7 @@ def _is_byline(text: str) -> bool:
         return bool(_JAPANESE_AFFILIATION.search(text)) and not is_prose
     if _NUMBERED_NAMES.fullmatch(text):
         return True
-    if not _AFFILIATION.search(text):
+    if not _AFFILIATION.search(text) or _VERB_FIRST.match(text):
         return False
     words = [word for word in _WORD.findall(text) if word not in DANGLING]
     return sum(word[0].isupper() for word in words) >= 0.85 * len(words)

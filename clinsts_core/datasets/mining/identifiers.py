@@ -44,7 +44,8 @@ _NUMERIC = {
     "address": [
         r"〒 ?\d{3}-?\d{4}",
         r"[一-鿿]{1,12}\d{1,2}丁目[\d番地号-]{0,12}",
-        rf"{_START}\d{{1,5}} (?:{_NAME} ){{1,3}}(?:Street|St|Avenue|Ave|Road|Rd|Lane|Drive|Blvd)\b",
+        rf"{_START}\d{{1,5}} (?:{_NAME} ){{1,3}}(?:Street|St|Avenue|Ave|Road|Rd|Lane|Drive|Blvd)"
+        r"(?![a-z])",
     ],
     "phone": [
         rf"{_START}(?:\+?1[ .-])?(?:\(\d{{3}}\) ?|\d{{3}}[ .-])\d{{3}}[ .-]\d{{4}}{_END}",

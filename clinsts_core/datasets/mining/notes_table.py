@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from clinsts_core.datasets.headings import folded
+from clinsts_core.datasets.numbers import is_number
 from clinsts_core.datasets.tables import InputFile, ReadOptions, Table, read_table
 from clinsts_core.datasets.tables.source import SAMPLE_ROWS
 from clinsts_core.errors import InputError
@@ -18,6 +19,7 @@ _TEXT_NAME = re.compile(
 )
 _PATIENT_NAME = re.compile(r"(?:patient|subject|pt|患者)(?:id|no|number|番号)?|mrn|カルテ番号")
 _DATE_NAME = re.compile(r"[a-z]{0,12}(?:date|time)|.{0,4}(?:日付|日時|年月日)|記載日|記録日|診察日")
+_SENTENCE_END = re.compile(r"[a-z]{3}\.(?: |$)|。")
 # In bytes, so that Japanese counts for more. Ids, dates and categories are shorter.
 _SHORTEST_NOTE = 25
 
@@ -32,7 +34,9 @@ def open_notes(file: InputFile, options: ReadOptions, columns: Sequence[str | No
             return named.issubset(names)
         # A title such as "Clinic notes" has a blank in it, and stands alone.
         is_title = sum(map(bool, names)) == 1 and any(" " in cell.strip() for cell in cells)
-        return not is_title and any(_TEXT_NAME.fullmatch(name) for name in names)
+        # A row of data may have "Progress note" in a column of categories.
+        is_data = any(is_number(cell) or _SENTENCE_END.search(cell[:500]) for cell in cells)
+        return not (is_title or is_data) and any(_TEXT_NAME.fullmatch(name) for name in names)
 
     return read_table(file, options, is_header=is_header)
 

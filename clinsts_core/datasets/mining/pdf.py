@@ -25,6 +25,8 @@ _EDGE_LINES = 2
 _PAGE_NUMBER = re.compile(r"\W{0,3}(?:page )?\d{1,4}(?: ?(?:of|/) ?\d{1,4})?\W{0,3}", re.IGNORECASE)
 # PDFium joins a hyphenated line to the next, and leaves one of these in the hyphen's place.
 _BROKEN_WORD = re.compile("[\x02\ufffe](?:\r\n)?")
+# It also takes the gaps of a justified Japanese line for spaces.
+_SPACED_OUT = re.compile("(?:[\u3001-\u9fff] ){3,}[\u3001-\u9fff]")
 
 
 class PdfText(NamedTuple):
@@ -50,6 +52,7 @@ def read_pdf(file: InputFile, progress: Progress) -> PdfText:
                     if _is_scan(page, text):
                         tesseract, scanned = tesseract or Tesseract(file.name), scanned + 1
                         text = tesseract.read(*_picture(page))
+                text = _SPACED_OUT.sub(lambda run: run[0].replace(" ", ""), text)
                 pages.append(_BROKEN_WORD.sub("-\n", text))
     except pdfium.PdfiumError as error:
         if "password" in str(error).lower():

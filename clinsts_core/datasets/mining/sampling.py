@@ -98,7 +98,7 @@ def draw_pairs(
         owed = take(band, owed, MOST_USES)
     return Sample(
         [drawn[place] for place in generator.permutation(len(drawn))],
-        [Band(*BAND_EDGES[n : n + 2], counts[n], shares[n]) for n in range(BANDS)],
+        [Band(BAND_EDGES[n], BAND_EDGES[n + 1], counts[n], shares[n]) for n in range(BANDS)],
     )
 
 
