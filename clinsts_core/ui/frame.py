@@ -47,7 +47,6 @@ def person_menu(visitor: Visitor) -> None:
             key="shell.language",
             required=True,
             on_change=_save_language,
-            label_visibility="collapsed",
             width="stretch",
         )
         with st.container(gap=None):

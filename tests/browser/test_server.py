@@ -34,7 +34,6 @@ def test_server_and_worker_end_with_the_command_even_if_it_is_killed(context, se
     wait_until(lambda: worker_is_running(context))
     app.process.kill()
     wait_until(lambda: not app.is_healthy())
-    # A worker that stops takes its name off the list at once; that of a dead one lingers.
     wait_until(lambda: not worker_is_running(context))
 
 

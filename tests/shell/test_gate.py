@@ -8,6 +8,7 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 
+from clinsts_core.errors import ClinSTSError
 from clinsts_core.ui.server import gate, sign_in
 from clinsts_core.ui.server.headers import SecurityHeaders
 from clinsts_core.ui.session import served_workspace
@@ -163,6 +164,15 @@ def test_failures_are_explained_in_the_browsers_language(connect, accounts):
     assert [answer.status_code for answer in answers] == [401] * 5 + [429]
     assert "15分後" in answers[-1].text
     assert 'value="&quot;&gt;&lt;b&gt;"' in answers[-1].text
+
+
+def test_a_database_fault_at_the_sign_in_names_its_cause(connect, monkeypatch):
+    def full():
+        raise ClinSTSError("The disk is full.", "Free some space.")
+
+    monkeypatch.setattr(served_workspace(), "write", full)
+    answer = submit(connect(), "lead")
+    assert (answer.status_code, answer.text) == (503, "The disk is full. Free some space.")
 
 
 def test_the_visit_header_is_the_gates_own(connect):

@@ -11,11 +11,17 @@ from urllib.parse import quote, urlencode
 import streamlit as st
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.responses import (
+    HTMLResponse,
+    JSONResponse,
+    PlainTextResponse,
+    RedirectResponse,
+    Response,
+)
 from starlette.routing import Route
 
 from clinsts_core.config import asset_path
-from clinsts_core.errors import ForbiddenError, InputError
+from clinsts_core.errors import ClinSTSError, ForbiddenError, InputError
 from clinsts_core.ui.i18n import LANGUAGE_NAMES, InterfaceLanguage, nearest_language, texts_in
 from clinsts_core.ui.session import served_workspace
 from clinsts_core.workflows.accounts import visits
@@ -73,6 +79,8 @@ def _admit(request: Request, name: str, password: str) -> Response:
         return _page(request, name, "wrong_password", 401)
     except InputError:
         return _page(request, name, "unusable_name", 400)
+    except ClinSTSError as error:
+        return PlainTextResponse(str(error), 503)
     visits.sign_out(workspace, request.cookies.get(COOKIE, ""))
     response = RedirectResponse(_destination(request), 303)
     response.set_cookie(
