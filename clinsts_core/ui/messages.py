@@ -32,13 +32,17 @@ def show_flashes() -> None:
 
 def show_error(error: Exception) -> bool:
     """Shows cause and remedy. Returns True, which tells Streamlit to add no display of its own."""
+    st.error(error_markdown(error), icon=":material/error:")
+    return True
+
+
+def error_markdown(error: Exception) -> str:
     if known := as_known(error):
         cause, remedy = known.cause, known.remedy
     else:
         # Its message could quote a sentence.
         cause, remedy = t("shell.unexpected", kind=type(error).__name__), t("shell.try_again")
-    st.error(f"**{plain(cause)}**  \n{plain(remedy)}", icon=":material/error:")
-    return True
+    return f"**{plain(cause)}**  \n{plain(remedy)}"
 
 
 @contextmanager

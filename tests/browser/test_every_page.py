@@ -175,13 +175,15 @@ def test_every_page_empty_and_then_with_awkward_text(context, serve, visit, guar
     assert guard.lines("blocked") == []
 
 
-def test_an_unexpected_error_shows_and_logs_no_sentence(workspace, serve, visit, tmp_path):
+def test_failures_are_explained_and_quote_no_sentence(workspace, serve, visit, tmp_path):
     launcher = tmp_path / "with_a_fault.py"
     launcher.write_text(
-        "import os\n"
+        "import errno, os\n"
         "from streamlit.web.cli import main\n"
-        "from clinsts_core.workflows import overview\n"
+        "from clinsts_core.workflows import audit, overview\n"
         "overview.workspace_overview = lambda context: float(os.environ['SENTENCE'])\n"
+        "def full(context, path): raise OSError(errno.ENOSPC, os.environ['SENTENCE'])\n"
+        "audit.export_log = full\n"
         "main()\n"
     )
     command = [str(launcher), "run", str(APP_ROOT / "app.py"), "--server.port={port}"]
@@ -189,4 +191,10 @@ def test_an_unexpected_error_shows_and_logs_no_sentence(workspace, serve, visit,
     page = visit(app)
     expect(page.get_by_text(f"{UNEXPECTED_ERROR} (ValueError)")).to_be_visible()
     assert "home.py" in app.log
+    assert SECRET not in page.content()
+
+    open_from_menu(page, "Team")
+    page.get_by_role("tab", name="Audit log").click()
+    page.get_by_role("button", name="Download the log").click()
+    expect(page.get_by_text("The disk is full.")).to_be_visible()
     assert SECRET not in app.log + page.content()
