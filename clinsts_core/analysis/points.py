@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -38,6 +38,15 @@ class Points:
 
     def among(self, pair_ids: Collection[int]) -> Mask:
         return np.isin(self.pair_ids, np.fromiter(pair_ids, dtype=np.int64))
+
+    def inside(self, corners_x: Sequence[float], corners_y: Sequence[float]) -> Mask:
+        """The points within a polygon: a ray from them crosses an odd number of its sides."""
+        inside = np.zeros(len(self), dtype=bool)
+        corners = list(zip(corners_x, corners_y, strict=True))
+        for (x0, y0), (x1, y1) in zip(corners, corners[1:] + corners[:1], strict=True):
+            level = np.flatnonzero((y0 > self.y) != (y1 > self.y))
+            inside[level] ^= self.x[level] < x0 + (self.y[level] - y0) * (x1 - x0) / (y1 - y0)
+        return inside
 
     def at_points(self, by_pair_id: Mapping[int, float]) -> Doubles:
         """Each point's value, or NaN."""

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from clinsts_core.analysis.comparison import Difference
 from clinsts_core.analysis.embedding import sample_rows
-from clinsts_core.analysis.figures.errors import MOST_VECTOR_POINTS
+from clinsts_core.analysis.figures.errors import MOST_POINTS
 from clinsts_core.analysis.figures.grids import error_bars, forest, heat_map, short_label
 from clinsts_core.analysis.leaderboard import Comparison, Entrant
 from clinsts_core.analysis.summaries import SMALL_SET, Mask, summarize
@@ -38,7 +38,7 @@ def difference_plot(names: Sequence[str], differences: Sequence[Difference]) -> 
 
 def predicted_against_true(run: Entrant) -> go.Figure:
     """Points are spread a little sideways, since most true scores are whole numbers."""
-    rows = sample_rows(len(run.scored), MOST_VECTOR_POINTS, seed=0)
+    rows = sample_rows(len(run.scored), MOST_POINTS, seed=0)
     truth = run.scored.truth[rows]
     cloud = go.Scatter(
         x=truth + np.random.default_rng(0).uniform(-_JITTER, _JITTER, len(rows)),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from clinsts_core.analysis.clusters import UNCLUSTERED
+from clinsts_core.analysis.embedding import sample_rows
 from clinsts_core.analysis.figures.grids import forest, named_axis, short_label
 from clinsts_core.analysis.points import Cluster, Points, Slice
 from clinsts_core.analysis.summaries import Mask
@@ -19,8 +20,8 @@ from clinsts_core.pairs import TextPair
 from clinsts_core.palette import ACCENT, CATEGORICAL, MUTED, plot_text, translucent
 from clinsts_core.text.language import is_japanese
 
-# Up to here points are drawn as vectors, which export well and need no WebGL.
-MOST_VECTOR_POINTS = 5000
+# More would need WebGL, which crawls on a hospital's virtual desktops, and exports as pixels.
+MOST_POINTS = 5000
 # The absolute error at which a point is fully opaque, and a signed colour is strongest.
 FULL_ERROR = 2.0
 _FAINTEST = 0.18
@@ -30,6 +31,7 @@ _RISING = ("#9fb3bd", "#2a8ca5", "#7b52ab", "#d55e00")
 _SIGNED = ("#0072b2", "#56b4e9", translucent(MUTED, 0.45), "#e69f00", "#d55e00")
 _HOVER_WIDTH = 64
 _LABEL_GRID = 6
+_DENSITY_GRID = (300, 170)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,19 +49,27 @@ def cluster_colour(cluster: int) -> str:
 
 
 class PairMap:
-    """The `shown` points carry their pair's id, and the rest are a grey backdrop.
+    """The `shown` points carry their pair's id, over a grey backdrop of the rest.
 
-    `texts` has each point's sentences, to be shown on hover.
+    Of more than `MOST_POINTS`, a random sample is drawn. `texts_of` gives the sentences of a list
+    of pair ids, to be shown on hover.
     """
 
     def __init__(
-        self, points: Points, shown: Mask, texts: Sequence[TextPair] | None = None
+        self,
+        points: Points,
+        shown: Mask,
+        texts_of: Callable[[list[int]], Sequence[TextPair]] | None = None,
     ) -> None:
+        rows = np.flatnonzero(shown)
+        rows = rows[sample_rows(len(rows), MOST_POINTS, seed=0)]
+        self.is_sample = bool(len(rows) < shown.sum())
         self._points = points
         self._shown = shown
-        self._texts = texts
-        self._kind = go.Scatter if len(points) <= MOST_VECTOR_POINTS else go.Scattergl
-        self._size = float(np.clip(400 / np.sqrt(shown.sum() + 1), 3, 10))
+        self._drawn = np.isin(np.arange(len(points)), rows)
+        self._size = float(np.clip(400 / np.sqrt(len(rows) + 1), 5, 10))
+        texts = texts_of(points.pair_ids[rows].tolist()) if texts_of else ()
+        self._texts = dict(zip(rows.tolist(), texts, strict=False))
 
     def by_cluster(self, clusters: Sequence[Cluster]) -> go.Figure:
         """Opacity is the absolute error, and the legend has each cluster's mean error."""
@@ -68,7 +78,7 @@ class PairMap:
         opacity = (_FAINTEST + (1 - _FAINTEST) * strength).astype(np.float32)
         traces, numbers = [], []
         for cluster in clusters:
-            members = cluster.members & self._shown
+            members = cluster.members & self._drawn
             if not members.any():
                 continue
             error = cluster.summary.mean_abs_error.value
@@ -94,11 +104,12 @@ class PairMap:
             members = self._shown & (self._points.splits == split)
             if members.any():
                 name = f"{split} ({members.sum():,})"
-                traces += self._with_key(name, members, {"color": colour, "symbol": symbol}, 0.65)
+                style = {"color": colour, "symbol": symbol}
+                traces += self._with_key(name, members & self._drawn, style, 0.65)
         return self._figure(traces)
 
     def by_value(self, shading: Shading) -> go.Figure:
-        known = self._shown & ~np.isnan(shading.values)
+        known = self._drawn & ~np.isnan(shading.values)
         marker = {
             "color": shading.values[known].astype(np.float32),
             "colorscale": _SIGNED if shading.low < 0 else _RISING,
@@ -109,7 +120,7 @@ class PairMap:
                 "thickness": 12,
             },
         }
-        unknown = self._trace(self._shown & ~known, {"color": MUTED, "opacity": 0.12})
+        unknown = self._trace(self._drawn & ~known, {"color": MUTED, "opacity": 0.12})
         return self._figure([unknown, self._trace(known, marker)])
 
     def _with_key(self, name: str, members: Mask, style: dict[str, Any], opacity: Any) -> list[Any]:
@@ -121,11 +132,11 @@ class PairMap:
     def _trace(self, members: Mask, marker: dict[str, Any]) -> Any:
         points = self._points
         hover: dict[str, Any] = {"hoverinfo": "none"}
-        if self._texts is not None:
+        if self._texts:
             rows: list[int] = np.flatnonzero(members).tolist()
             labels = [self._hover(row, self._texts[row]) for row in rows]
             hover = {"hoverinfo": "text", "hovertext": np.array(labels, dtype=object)}
-        return self._kind(
+        return go.Scatter(
             x=points.x[members].astype(np.float32),
             y=points.y[members].astype(np.float32),
             customdata=points.pair_ids[members],
@@ -170,16 +181,25 @@ class PairMap:
             "legend": {"orientation": "h", "y": 0, "yanchor": "top", "title": {"side": "top"}},
             "margin": {"t": 24},
         }
-        hidden = ~self._shown
-        backdrop = self._kind(
-            x=self._points.x[hidden].astype(np.float32),
-            y=self._points.y[hidden].astype(np.float32),
-            mode="markers",
-            marker={"size": 3, "color": translucent(MUTED, 0.25)},
+        return go.Figure([self._backdrop(), *traces], layout)
+
+    def _backdrop(self) -> Any:
+        x, y = (axis[~self._drawn].astype(np.float32) for axis in (self._points.x, self._points.y))
+        if len(x) <= MOST_POINTS:
+            marker = {"size": 3, "color": translucent(MUTED, 0.25)}
+            return go.Scatter(
+                x=x, y=y, mode="markers", marker=marker, hoverinfo="skip", showlegend=False
+            )
+        counts, across, up = np.histogram2d(x, y, bins=_DENSITY_GRID)
+        return go.Heatmap(
+            z=np.log1p(counts.T).astype(np.float32),
+            x=across,
+            y=up,
+            colorscale=[translucent(MUTED, 0), translucent(MUTED, 0.8)],
+            zsmooth="fast",
+            showscale=False,
             hoverinfo="skip",
-            showlegend=False,
         )
-        return go.Figure([backdrop, *traces], layout)
 
 
 def hover_pair(pair: TextPair) -> str:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import streamlit as st
 
-from clinsts_core.analysis.figures.errors import FULL_ERROR, MOST_VECTOR_POINTS, PairMap, Shading
+from clinsts_core.analysis.figures.errors import FULL_ERROR, MOST_POINTS, PairMap, Shading
+from clinsts_core.analysis.points import Points
 from clinsts_core.analysis.summaries import Mask
 from clinsts_core.pairs import TOP_SCORE
 from clinsts_core.ui.analysis.common import figure_format_control
@@ -84,23 +86,40 @@ def map_tab(context: Context, run: str, view: MapView) -> None:
     if lasso.kept:
         shown &= points.among(lasso.kept)
 
-    texts = None
-    if len(points) <= MOST_VECTOR_POINTS:
-        texts = [pair.texts for pair in exploring.read_pairs(context, points.pair_ids.tolist())]
-    figure = _figure(context, run, view, PairMap(points, shown, texts), colouring, others)
+    drawing = PairMap(
+        points, shown, lambda ids: [pair.texts for pair in exploring.read_pairs(context, ids)]
+    )
+    figure = _figure(context, run, view, drawing, colouring, others)
     chart = show_chart(
         figure.update_layout(dragmode=tool),
         key=f"errors.chart.{lasso.times_cleared}",
         on_select="rerun",
     )
-    lasso.live = [point["customdata"] for point in chart.selection.points if "customdata" in point]
-    selected = points.among(lasso.live) if lasso.live else shown
+    if drawing.is_sample:
+        st.caption(
+            f"{MOST_POINTS:,} of these {shown.sum():,} pairs are drawn, at random; the rest are "
+            "grey. A lasso selects every pair inside it, drawn or not."
+        )
+    picked = shown & _picked(points, chart.selection, drawing.is_sample)
+    lasso.live = points.pair_ids[picked].tolist()
+    selected = picked if lasso.live else shown
     narrowed = bool(lasso.live) or not shown.all()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader("Selection" if narrowed else "All pairs", anchor=False, width="stretch")
         if narrowed:
             st.button("Clear the selection", icon=":material/close:", on_click=_clear, args=(view,))
     selection_panel(context, run, view, selected, narrowed)
+
+
+def _picked(points: Points, selection: Mapping[str, Any], undrawn_too: bool) -> Mask:
+    picked = points.among([one["customdata"] for one in selection["points"] if "customdata" in one])
+    if undrawn_too:
+        for outline in selection["lasso"]:
+            picked |= points.inside(outline["x"], outline["y"])
+        for box in selection["box"]:
+            (left, right), (bottom, top) = box["x"], box["y"]
+            picked |= points.inside([left, right, right, left], [bottom, bottom, top, top])
+    return picked
 
 
 def _filters(context: Context, view: MapView) -> Mask:
