@@ -32,13 +32,14 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     else:
         [name] = studies
         remember_choice("study", name)
+        st.text(name)
     if may_start:
         other = st.popover(t("annotate.something_else"), key=f"other.{name}", on_change="rerun")
         if other.open:
             with other:
                 start_panel(context)
 
-rating_card(context, name)
+rating_card(context, name, has_other_studies=len(studies) > 1)
 
 if replies := desk.my_replies(context, name):
     with st.expander(t("annotate.replies", count=len(replies))):

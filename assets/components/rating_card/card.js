@@ -160,8 +160,9 @@ class Card {
 
   answer(score) {
     const pair = this.shown;
-    const covered = this.panel === "history" || this.panel === "flag";
-    if (!pair || covered || this.blocked || this.awaitingFeedback || this.outbox.look) return;
+    const busy = this.blocked || this.awaitingFeedback || this.outbox.look;
+    if (!pair || busy || this.panel === "history") return;
+    if (this.panel === "flag") this.keepComment();
     if (!this.clock.admit()) {
       this.part("hint").textContent = this.text.too_quick;
       return;
@@ -194,9 +195,8 @@ class Card {
   }
 
   flagAndSkip() {
-    if (!this.part("comment").value.trim()) return this.part("comment").focus();
-    this.keepComment();
-    this.skip();
+    if (this.part("comment").value.trim()) this.skip();
+    else this.part("comment").focus();
   }
 
   back() {
@@ -270,14 +270,18 @@ class Card {
 
   render() {
     const pair = this.panel === "history" ? null : this.shown;
-    if (pair?.token !== this.painted) {
+    const isNew = pair?.token !== this.painted;
+    if (isNew) {
       this.painted = pair?.token;
       this.comment = "";
       this.part("hint").textContent = "";
       this.clock.reset();
-      if (pair) this.clock.startWhenPainted();
     }
     paint(this, pair);
+    if (isNew && pair) {
+      bringIntoView(this.part("sentences"));
+      this.clock.startWhenPainted();
+    }
   }
 }
 

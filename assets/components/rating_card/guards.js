@@ -57,6 +57,12 @@ class ReadingClock {
   }
 }
 
+// The rater may have scrolled down to the guideline, or to the buttons on a small screen.
+function bringIntoView(node) {
+  const margin = parseFloat(getComputedStyle(node).scrollMarginTop);
+  if (node.getBoundingClientRect().top < margin) node.scrollIntoView({ block: "start" });
+}
+
 function isComposing(event) {
   // Safari ends the composition before the Enter that confirms it, and only marks it with 229.
   return event.isComposing || event.keyCode === 229;

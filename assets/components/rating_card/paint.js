@@ -21,6 +21,7 @@ function paint(card, pair) {
   reveal("changed", card.guidelineChanged);
   const refusal = card.refusals[0];
   reveal("refusal", refusal);
+  if (refusal || outbox.late) bringIntoView(part(refusal ? "refusal" : "late"));
   if (refusal) {
     say("reason", refusal.refusal);
     say("refused", refusal.sentences.join("\n"));

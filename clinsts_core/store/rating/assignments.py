@@ -5,10 +5,11 @@ from __future__ import annotations
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import bindparam, func, select
 
 from clinsts_core.store.database import Session
 from clinsts_core.store.pairs import First, Second
+from clinsts_core.store.rating.prepared import PAIR, RATER, STUDY
 from clinsts_core.store.tables.datasets import Pair
 from clinsts_core.store.tables.rating import Assignment, Rating, Study
 
@@ -28,18 +29,33 @@ class Shown(NamedTuple):
         return (stored[1], stored[0]) if self.assignment.swapped else stored
 
 
-def _with_text(study: Study, rater_id: int) -> Select[Assignment, str, str, str | None]:
-    return (
-        select(Assignment, First.text, Second.text, Pair.excluded_reason)
-        .join(Pair, Pair.id == Assignment.pair_id)
-        .join(First, First.id == Pair.sentence1_id)
-        .join(Second, Second.id == Pair.sentence2_id)
-        .where(Assignment.study_id == study.id, Assignment.rater_id == rater_id)
-    )
+_OWN_WITH_TEXT = (
+    select(Assignment, First.text, Second.text, Pair.excluded_reason)
+    .join(Pair, Pair.id == Assignment.pair_id)
+    .join(First, First.id == Pair.sentence1_id)
+    .join(Second, Second.id == Pair.sentence2_id)
+    .where(Assignment.study_id == STUDY, Assignment.rater_id == RATER)
+)
+_OPEN = _OWN_WITH_TEXT.where(Assignment.state == "open")
+_ABANDONED = select(Assignment).where(
+    Assignment.study_id == STUDY,
+    Assignment.state == "open",
+    Assignment.renewed_at < bindparam("before"),
+)
+_BY_TOKEN = select(Assignment).where(Assignment.token == bindparam("token"))
+_BY_PAIR = select(Assignment).where(
+    Assignment.study_id == STUDY,
+    Assignment.rater_id == RATER,
+    Assignment.pair_id == PAIR,
+    Assignment.purpose == bindparam("purpose"),
+)
+_REVISIONS = (
+    select(Rating).where(Rating.assignment_id == bindparam("assignment")).order_by(Rating.id)
+)
 
 
 def open_for(session: Session, study: Study, rater_id: int) -> list[Shown]:
-    rows = session.execute(_with_text(study, rater_id).where(Assignment.state == "open"))
+    rows = session.execute(_OPEN, {"study": study.id, "rater": rater_id})
     return sorted((Shown(*row) for row in rows), key=lambda shown: shown.assignment.turn)
 
 
@@ -48,21 +64,25 @@ def answered_by(
 ) -> list[Shown]:
     """The newest first. Practice is over once its answer was shown, so it is left out."""
     rows = session.execute(
-        _with_text(study, rater_id)
-        .where(Assignment.state.not_in(("open", "lapsed")), Assignment.purpose != "practice")
+        _OWN_WITH_TEXT.where(
+            Assignment.state.not_in(("open", "lapsed")), Assignment.purpose != "practice"
+        )
         .where(Pair.excluded_reason.is_(None))
         .order_by(Assignment.turn.desc())
         .offset(offset)
-        .limit(limit)
+        .limit(limit),
+        {"study": study.id, "rater": rater_id},
     )
     return [Shown(*row) for row in rows]
 
 
-def open_in(session: Session, study: Study, before: datetime | None = None) -> list[Assignment]:
+def open_in(session: Session, study: Study) -> list[Assignment]:
     query = select(Assignment).where(Assignment.study_id == study.id, Assignment.state == "open")
-    if before is not None:
-        query = query.where(Assignment.renewed_at < before)
     return list(session.scalars(query))
+
+
+def abandoned(session: Session, study: Study, before: datetime) -> list[Assignment]:
+    return list(session.scalars(_ABANDONED, {"study": study.id, "before": before}))
 
 
 def count_on_screens(session: Session, study: Study) -> int:
@@ -78,22 +98,18 @@ def count_on_screens(session: Session, study: Study) -> int:
 
 
 def by_token(session: Session, token: str) -> Assignment | None:
-    return session.scalar(select(Assignment).where(Assignment.token == token))
+    return session.scalar(_BY_TOKEN, {"token": token})
 
 
 def find_assignment(
     session: Session, study: Study, rater_id: int, pair_id: int, purpose: str
 ) -> Assignment | None:
-    return session.scalar(
-        select(Assignment)
-        .where(Assignment.study_id == study.id, Assignment.rater_id == rater_id)
-        .where(Assignment.pair_id == pair_id, Assignment.purpose == purpose)
-    )
+    key = {"study": study.id, "rater": rater_id, "pair": pair_id, "purpose": purpose}
+    return session.scalar(_BY_PAIR, key)
 
 
 def revisions_of(session: Session, assignment: Assignment) -> list[Rating]:
-    query = select(Rating).where(Rating.assignment_id == assignment.id)
-    return list(session.scalars(query.order_by(Rating.id)))
+    return list(session.scalars(_REVISIONS, {"assignment": assignment.id}))
 
 
 def count_answered(session: Session, study: Study, rater_id: int) -> int:

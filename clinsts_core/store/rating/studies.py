@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 
 from clinsts_core.errors import NotFoundError
 from clinsts_core.store.database import Session
 from clinsts_core.store.tables.datasets import Dataset
 from clinsts_core.store.tables.people import Rater
 from clinsts_core.store.tables.rating import Assignment, Guideline, Member, Rating, Study
+
+_SEAT = (
+    select(Study, Member.rater_id)
+    .join(Member, Member.study_id == Study.id)
+    .join(Rater, Rater.id == Member.rater_id)
+    .where(Study.name == bindparam("study"), Rater.name == bindparam("rater"), Member.active)
+)
 
 
 def find_study(session: Session, name: str) -> Study | None:
@@ -54,12 +61,10 @@ def members_of(session: Session, study: Study) -> list[tuple[Rater, bool]]:
     return [(rater, active) for rater, active in rows]
 
 
-def find_member(session: Session, study_id: int, rater: str) -> Member | None:
-    return session.scalar(
-        select(Member)
-        .join(Rater, Rater.id == Member.rater_id)
-        .where(Member.study_id == study_id, Rater.name == rater)
-    )
+def find_seat(session: Session, study: str, rater: str) -> tuple[Study, int] | None:
+    """The study and the rater's id, if they are in it."""
+    row = session.execute(_SEAT, {"study": study, "rater": rater}).first()
+    return None if row is None else (row[0], row[1])
 
 
 def real_raters(session: Session) -> list[str]:

@@ -21,11 +21,15 @@ _SCRIPTS = ("outbox.js", "guards.js", "views.js", "paint.js", "card.js")
 
 
 @st.fragment
-def rating_card(context: Context, study: str) -> None:
+def rating_card(context: Context, study: str, has_other_studies: bool) -> None:
     key = f"card-{text_hash(study)}"
     exchange = st.session_state.setdefault(f"{key}.exchange", Exchange(study))
     message = st.session_state.get(key, {}).get("message")
-    data = exchange.reply(context, message, {**texts("annotate"), "language": language()})
+    text = {**texts("annotate"), "language": language()}
+    if has_other_studies:
+        for ending in ("finished", "waiting"):
+            text[ending] += f" {text['other_studies']}"
+    data = exchange.reply(context, message, text)
     _component()(key=key, data=data, on_message_change=lambda: None)
 
 

@@ -20,7 +20,7 @@ from clinsts_core.workflows.rating import desk
 from clinsts_core.workflows.rating.answers import Answer, Feedback, save_answer
 from clinsts_core.workflows.rating.guidelines import guideline_for
 
-_SECONDS_BETWEEN_COUNTS = 30
+_SECONDS_BETWEEN_COUNTS = 60
 _ANSWER = TypeAdapter(Answer)
 
 Json = dict[str, Any]

@@ -84,7 +84,7 @@ def _chosen_score(scale: Scale, pair: StoredPair, key: str) -> float | None:
         return typed if st.form_submit_button("Settle") else None
     st.markdown("**Settle at**", width="content")
     choices = {str(point): float(point) for point in scale.points}
-    if pair.score is not None and pair.score not in scale.points:
+    if pair.score is not None:
         choices[f"Keep {pair.score:.3g}"] = pair.score
     pressed = [score for label, score in choices.items() if st.form_submit_button(label)]
     return pressed[0] if pressed else None

@@ -9,12 +9,14 @@ import streamlit as st
 from clinsts_core.ui.dialogs import confirm_button
 from clinsts_core.ui.jobs import job_panel
 from clinsts_core.ui.layout import page_link
+from clinsts_core.ui.messages import notice
 from clinsts_core.ui.pickers import remember_choice
 from clinsts_core.ui.studies.actions import then_refresh
 from clinsts_core.ui.text import plain
 from clinsts_core.workflows.context import Context
 from clinsts_core.workflows.datasets.managing import DatasetSummary
 from clinsts_core.workflows.jobs import list_jobs
+from clinsts_core.workflows.mining.identifiers import count_flagged
 from clinsts_core.workflows.rating import order, studies
 from clinsts_core.workflows.rating.studies import StudyPlan, StudyView
 from clinsts_core.workflows.runs.catalog import list_runs
@@ -28,6 +30,12 @@ _ORDERS = {
 
 def new_study_form(context: Context, dataset: DatasetSummary) -> None:
     key = f"study.new.{dataset.id}"
+    if flagged := count_flagged(context, dataset.name):
+        notice(
+            f"{flagged:,} of these pairs may hold an identifier. Review them on the Datasets page, "
+            "under Identifiers, before raters see them.",
+            "warning",
+        )
     with st.form(key, border=False, enter_to_submit=False):
         name = st.text_input("Name, which raters see", dataset.name, key=f"{key}.name")
         raters = _pick_raters(context, (), key)

@@ -7,9 +7,10 @@ import re
 from dataclasses import dataclass
 from datetime import timedelta
 
+from clinsts_core.pairs import Scale
 from clinsts_core.store import scores
 from clinsts_core.store.database import Session
-from clinsts_core.store.rating import assignments, checks, disputes, inbox, pool, studies
+from clinsts_core.store.rating import assignments, checks, disputes, inbox, places, studies
 from clinsts_core.store.tables.base import now
 from clinsts_core.store.tables.datasets import Pair
 from clinsts_core.store.tables.rating import Assignment, InboxItem, Rating, Study
@@ -53,7 +54,8 @@ def save_answer(context: Context, study_name: str, answer: Answer) -> Feedback |
         assignment = assignments.by_token(session, storable(answer.token))
         if assignment is None or (assignment.study_id, assignment.rater_id) != (study.id, rater_id):
             raise RefusedError("unknown")
-        _check_values(session, study, answer)
+        latest_version = studies.latest_guideline_version(session, study.dataset_id)
+        _check_values(answer, studies.dataset_of(session, study).scale, latest_version)
         revisions = assignments.revisions_of(session, assignment)
         answered = assignment.state in assignments.ANSWERED_STATES
         if (
@@ -71,16 +73,19 @@ def save_answer(context: Context, study_name: str, answer: Answer) -> Feedback |
             score=answer.score,
             comment=comment,
             seconds=answer.seconds,
-            guideline_version=studies.latest_guideline_version(session, study.dataset_id)
-            if version is None
-            else version,
+            guideline_version=latest_version if version is None else version,
             blind=_is_blind(session, context, study, assignment, revisions),
         )
         session.add(rating)
         assignment.state = "skipped" if answer.score is None else "rated"
         session.flush()
-        _tell_the_lead(session, study, assignment, rating)
-        pool.refresh_entry(session, study, assignment.pair_id)
+        if revisions:
+            _withdraw_skips(session, assignment)
+        if comment or (answer.score is None and assignment.purpose != "practice"):
+            session.add(
+                InboxItem(study_id=study.id, assignment_id=assignment.id, rating_id=rating.id)
+            )
+        places.recount(session, study, assignment.pair_id)
         scores.refresh_scores(session, [assignment.pair_id])
         return _feedback(session, study, assignment, answer)
 
@@ -90,14 +95,12 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text.strip())
 
 
-def _check_values(session: Session, study: Study, answer: Answer) -> None:
-    scale = studies.dataset_of(session, study).scale
-    latest = studies.latest_guideline_version(session, study.dataset_id)
+def _check_values(answer: Answer, scale: Scale, latest_version: int) -> None:
     if (
         (answer.score is not None and answer.score not in scale.points)
         or len(answer.comment) > LONGEST_COMMENT
         or not 0 <= (answer.seconds or 0) < math.inf
-        or not 0 <= (answer.guideline_version or 0) <= latest
+        or not 0 <= (answer.guideline_version or 0) <= latest_version
     ):
         raise RefusedError("invalid")
 
@@ -110,9 +113,9 @@ def _check_still_wanted(
     needs_a_place = (
         answer.score is not None
         and assignment.purpose == study.purpose
-        and assignment.state not in pool.HOLDING_STATES
+        and assignment.state not in places.HOLDING_STATES
     )
-    if needs_a_place and not pool.has_room(session, study, assignment.pair_id):
+    if needs_a_place and not places.has_room(session, study, assignment.pair_id):
         raise RefusedError("taken")
 
 
@@ -139,12 +142,10 @@ def _is_blind(
     return True
 
 
-def _tell_the_lead(session: Session, study: Study, assignment: Assignment, rating: Rating) -> None:
+def _withdraw_skips(session: Session, assignment: Assignment) -> None:
     for item in inbox.items_of(session, assignment):
         if item.outcome == "waiting" and session.get_one(Rating, item.rating_id).comment is None:
             item.outcome = "withdrawn"
-    if rating.comment or (rating.score is None and assignment.purpose != "practice"):
-        session.add(InboxItem(study_id=study.id, assignment_id=assignment.id, rating_id=rating.id))
 
 
 def _feedback(

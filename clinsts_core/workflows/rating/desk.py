@@ -78,13 +78,12 @@ class MyStudy:
 
 def seat(session: Session, study_name: str, rater: str) -> tuple[Study, int]:
     """The study and the rater's id, if they may rate in it now."""
-    study = studies.find_study(session, study_name)
-    member = None if study is None else studies.find_member(session, study.id, rater)
-    if study is None or member is None or not member.active:
+    found = studies.find_seat(session, study_name, rater)
+    if found is None:
         raise RefusedError("not_member")
-    if not study.is_open:
+    if not found[0].is_open:
         raise RefusedError("closed")
-    return study, member.rater_id
+    return found
 
 
 @requires(Role.RATER)
@@ -111,10 +110,7 @@ def next_pairs(context: Context, study_name: str) -> list[Task]:
             else:
                 handout.take_back(session, study, [shown.assignment])
         handout.take_back_abandoned(session, study)
-        if (
-            study.purpose == "study"
-            and pool.newest_pair_id(session, study.dataset_id) > study.last_pair_id
-        ):
+        if study.purpose == "study" and pool.newest_pair_id(session, study) > study.last_pair_id:
             pool.admit_new_pairs(session, study, handout.lots)
         while in_hand < PAIRS_IN_HAND and handout.hand_out(session, study, rater_id):
             in_hand += 1

@@ -9,7 +9,7 @@ from datetime import timedelta
 from random import Random
 
 from clinsts_core.store.database import Session
-from clinsts_core.store.rating import assignments, candidates, pool
+from clinsts_core.store.rating import assignments, candidates, places
 from clinsts_core.store.tables.base import now
 from clinsts_core.store.tables.rating import Assignment, Study
 
@@ -45,18 +45,18 @@ def hand_out(session: Session, study: Study, rater_id: int) -> bool:
     assignment.turn = turn + 1
     assignment.renewed_at = now()
     session.add(assignment)
-    pool.refresh_entry(session, study, pair_id)
+    places.recount(session, study, pair_id)
     return True
 
 
 def take_back(session: Session, study: Study, unfinished: Iterable[Assignment]) -> None:
     for assignment in unfinished:
         assignment.state = "lapsed"
-        pool.refresh_entry(session, study, assignment.pair_id)
+        places.recount(session, study, assignment.pair_id)
 
 
 def take_back_abandoned(session: Session, study: Study) -> None:
-    take_back(session, study, assignments.open_in(session, study, before=now() - LEASE))
+    take_back(session, study, assignments.abandoned(session, study, before=now() - LEASE))
 
 
 def _choose(
@@ -77,7 +77,7 @@ def _choose(
         return (*check, "picked")
     if sampled is None:
         return pair_id, study.purpose, study.order
-    pool.open_entries(session, study, [sampled])
+    places.open_pairs(session, study, [sampled])
     return sampled, study.purpose, "overlap"
 
 
@@ -102,7 +102,7 @@ def _from_overlap(
     colleague who starts later.
     """
     fresh = candidates.next_reserved(session, study, rater_id)
-    pool.open_entries(session, study, candidates.rated_reserved(session, study, before=fresh))
+    places.open_pairs(session, study, candidates.rated_reserved(session, study, before=fresh))
     team = candidates.partners(session, study, rater_id)
     waiting = [partner for partner in team if partner.pair_id is not None]
     if not waiting:

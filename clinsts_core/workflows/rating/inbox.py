@@ -9,7 +9,7 @@ from clinsts_core.errors import InputError, NotFoundError
 from clinsts_core.store import scores
 from clinsts_core.store.database import Session
 from clinsts_core.store.pairs import StoredPair, pairs_by_id
-from clinsts_core.store.rating import inbox, pool, studies
+from clinsts_core.store.rating import inbox, places, studies
 from clinsts_core.store.tables.datasets import Pair
 from clinsts_core.store.tables.rating import Assignment, InboxItem, Study
 from clinsts_core.workflows.context import Context, Role, requires
@@ -91,4 +91,4 @@ def _waiting_item(session: Session, message_id: int) -> InboxItem:
 def _close(session: Session, item: InboxItem, outcome: str, lead: str) -> None:
     item.outcome, item.closed_by = outcome, lead
     pair_id = session.get_one(Assignment, item.assignment_id).pair_id
-    pool.refresh_entry(session, session.get_one(Study, item.study_id), pair_id)
+    places.recount(session, session.get_one(Study, item.study_id), pair_id)

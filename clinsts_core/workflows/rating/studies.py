@@ -10,7 +10,7 @@ from clinsts_core.errors import InputError
 from clinsts_core.pairs import Scale
 from clinsts_core.store.database import Session
 from clinsts_core.store.datasets import all_datasets, get_dataset
-from clinsts_core.store.rating import assignments, disputes, inbox, pool, studies
+from clinsts_core.store.rating import assignments, disputes, inbox, places, pool, studies
 from clinsts_core.store.tables.rating import Member, Study
 from clinsts_core.workflows.accounts.credentials import find_or_add_person
 from clinsts_core.workflows.context import LONGEST_NAME, Context, Role, checked_name, requires
@@ -154,7 +154,7 @@ def set_raters(context: Context, name: str, raters: Iterable[str]) -> None:
                 session.get_one(Member, (study.id, rater.id)).active = False
         unfinished = assignments.open_in(session, study)
         handout.take_back(session, study, (a for a in unfinished if a.rater_id not in staying))
-        pool.rebuild_offers(session, study)
+        places.rebuild_offers(session, study)
         context.audit(session, "set raters", name, raters=len(staying))
 
 
@@ -192,9 +192,11 @@ def delete_study(context: Context, name: str) -> None:
 def add_members(session: Session, study: Study, raters: Iterable[str]) -> set[int]:
     """Returns their ids."""
     ids = {find_or_add_person(session, rater).id for rater in raters}
-    for rater_id in sorted(ids):
-        session.merge(Member(study_id=study.id, rater_id=rater_id, active=True))
-    pool.rebuild_offers(session, study)
+    present = {rater.id for rater, active in studies.members_of(session, study) if active}
+    if newcomers := ids - present:
+        for rater_id in sorted(newcomers):
+            session.merge(Member(study_id=study.id, rater_id=rater_id, active=True))
+        places.rebuild_offers(session, study)
     return ids
 
 

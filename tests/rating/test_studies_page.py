@@ -1,0 +1,42 @@
+from streamlit.testing.v1 import AppTest
+
+from clinsts_core.config import APP_ROOT
+from clinsts_core.workflows.rating import checks, studies
+from tests.rating.team import STUDY, add_numbered_pairs, start_study
+
+
+def open_tab(context, name):
+    page = AppTest.from_file(APP_ROOT / "pages" / "studies.py", default_timeout=60)
+    page.session_state["context"] = context
+    page.session_state["studies.tab.6"] = name
+    return page.run()
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label == label)
+
+
+def test_settings_change_the_raters_the_plan_and_the_order(context):
+    start_study(context, 20)
+    page = open_tab(context, "Settings")
+    labelled(page.multiselect, "Raters").unselect("rater-b")
+    labelled(page.number_input, "Pairs rated more than once (%)").set_value(35.0)
+    labelled(page.number_input, "Unannounced repeats (%)").set_value(4.0)
+    labelled(page.button, "Save").click().run()
+    page = open_tab(context, "Settings")
+    page.radio[0].set_value("spread")
+    labelled(page.button, "Use this order").click().run()
+    [study] = studies.list_studies(context)
+    assert (study.raters, study.order) == (("rater-a",), "spread")
+    assert study.plan == studies.StudyPlan(overlap_share=0.35, repeat_share=0.04)
+    assert studies.study_progress(context, STUDY).overlap_pairs == 7
+
+
+def test_practice_pairs_are_drawn_from_a_scored_dataset(context):
+    start_study(context, 5)
+    add_numbered_pairs(context, range(10, 30), "known", score=lambda number: number % 6)
+    page = open_tab(context, "Practice and gold")
+    labelled(page.button, "Draw pairs").click().run()
+    assert not page.exception
+    known = checks.list_known_pairs(context, STUDY)
+    assert sorted((row.purpose, row.score) for row in known) == [("practice", n) for n in range(6)]
