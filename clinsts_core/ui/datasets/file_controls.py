@@ -31,7 +31,7 @@ _SAMPLE_CHARACTERS = 30
 
 def read_options(file: InputFile, key: str) -> ReadOptions:
     with st.container(horizontal=True):
-        header = _choice(CONTROLS["--header"], {True: "Column names", False: "A pair"}, key)
+        header = _choice(CONTROLS["--header"], {True: "Column names", False: "Data"}, key)
         if sheets := sheet_names(file):
             sheet = _choice(CONTROLS["--sheet"], {name: name for name in sheets}, key)
             return ReadOptions(sheet=sheet, header=header)
