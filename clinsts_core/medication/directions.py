@@ -9,7 +9,7 @@ from clinsts_core.medication.steps import split_steps
 from clinsts_core.medication.tokens import OPEN, Tokens, symbols
 from clinsts_core.medication.words import data_table, listed
 
-GIVE, ROUTE, FORM, COUNT = symbols("GIVE ROUTE FORM COUNT")
+GIVE, ROUTE, FORM, COUNT, OF, EVERY = symbols("GIVE ROUTE FORM COUNT OF EVERY")
 _INJECTED = ("intravenous", "intramuscular", "subcutaneous", "intrathecal")
 _PACKED = ("tablet", "capsule", "sachet", "packet", "inhalation", "spray", "suppository")
 # More of these than anyone takes at once is the size of the pack.
@@ -19,6 +19,13 @@ _INHERITED = ("agents", "strength", "form", "route")
 
 
 def build_mentions(tokens: Tokens, drug: Phrase | None, phrases: list[Phrase]) -> list[Mention]:
+    # In "2 tablets in the morning and 1 at night", the 1 is a tablet too.
+    unit = None
+    for phrase in phrases:
+        if phrase.kind == "quantity" and phrase.value.counted:
+            unit = phrase.value.unit = phrase.value.unit or unit
+        elif phrase.kind == "form" and phrase.value in ("tablet", "capsule"):
+            unit = unit or phrase.value
     steps = split_steps(tokens, phrases)
     mentions: list[Mention] = []
     for step in steps:
@@ -131,10 +138,14 @@ def _is_strength(
         return len(mention.agents) > 1 or _has_form(tokens, amount)
     if _has_form(tokens, amount):
         return True
+    if "/" in (quantity.unit or ""):
+        return mention.form == "patch" or amount is not quantities[-1]
+    if tokens.at(amount.end) == OF:
+        return False
     counts = [phrase for phrase in quantities if phrase.value.counted]
     if tokens.at(amount.first - 1) == OPEN and counts and counts[0].end < amount.first:
         # "3 tablets (6 mg)" gives their sum, which is the strength only if there is one.
-        each = tokens.at(amount.end) == symbols("EVERY")
+        each = tokens.at(amount.end) == EVERY
         return drug is not None and (each or counts[0].value.numbers == (1,))
     if counts:
         return counts[0].first != amount.end + 1 or tokens.at(amount.end) != OPEN or tokens.japanese
@@ -143,6 +154,8 @@ def _is_strength(
     earlier = {p.kind for p in phrases if drug.end <= p.first < amount.first}
     if quantity.unit == "unit" and mention.agents[0].startswith("insulin"):
         return amount is not quantities[-1]
+    if tokens.japanese and earlier == {"route"} and amount.first == drug.end + 1:
+        return True  # 皮下注 is part of the product's name
     if "form" in earlier and earlier <= {"form", "route", "separator"}:
         weighed = quantity.unit == "g" and mention.form not in listed("counted_forms")
         return not weighed
@@ -167,7 +180,7 @@ def _read_dose(
     ]
     if not doses:
         return
-    chosen = min(doses, key=lambda phrase: {"each": 0, "total": 2}.get(phrase.value.role, 1))
+    chosen = _surest(tokens, doses, phrases)
     quantity: Quantity = chosen.value
     low, high, unit = min(quantity.numbers), max(quantity.numbers), quantity.unit
     if unit is None or (unit == "piece" and form == "suppository"):
@@ -186,14 +199,35 @@ def _read_dose(
         ):
             per_day = mention.per_day = None
             mention.spans = [span for span in mention.spans if span.part != "per_day"]
-        if per_day is None:
+        if per_day is None and quantity.counted and high <= 1:
+            mention.per_day, mention.as_needed = PerDay(1, 1), bool(mention.as_needed)
+        elif per_day is None:
             unit = f"{unit or 'dose'}/day"
         else:
             low, high = _shared_out(low, high, per_day, phrases)
     mention.dose = Dose(low, high, unit)
     _mark(tokens, mention, "dose", chosen)
-    if mention.form is None and unit in listed("counted_forms"):
+    word = chosen.end - 1
+    if mention.form is None and tokens.symbols[word] == COUNT and unit in listed("counted_forms"):
         mention.form = unit
+        _mark(tokens, mention, "form", Phrase("form", word, word + 1))
+
+
+def _surest(tokens: Tokens, doses: list[Phrase], phrases: list[Phrase]) -> Phrase:
+    """One marked 1回; else the last before the frequency, as a pack's size comes earlier."""
+    if len(doses) == 1:
+        return doses[0]
+    timed_at = next((p.first for p in phrases if p.kind in TIMING), 0)
+
+    def doubt(dose: Phrase) -> tuple[int, bool, int]:
+        place = -dose.first if dose.first < timed_at else dose.first
+        return (
+            {"each": 0, "total": 2}.get(dose.value.role, 1),
+            tokens.at(dose.first - 1) == OPEN,
+            place,
+        )
+
+    return min(doses, key=doubt)
 
 
 def _shared_out(
@@ -211,6 +245,8 @@ def _is_pack(tokens: Tokens, mention: Mention, quantity: Quantity, form: str | N
     most = max(quantity.numbers)
     if not quantity.counted:
         return form in listed("applied_forms") and quantity.unit in ("g", "ml") and most >= 5
+    if tokens.japanese and quantity.unit in ("piece", "packet") and form == "patch":
+        return True
     if tokens.japanese and quantity.unit == "piece":
         return form in listed("applied_forms") or most > _LARGEST_JAPANESE_COUNT
     if tokens.japanese and (quantity.unit == "patch" or mention.as_needed):
@@ -275,5 +311,3 @@ def _inherit(mention: Mention, earlier: Mention, step: list[Phrase]) -> None:
             setattr(mention, part, getattr(earlier, part))
         if part not in said:
             mention.spans += [span for span in earlier.spans if span.part == part][:4]
-    if mention.dose and mention.dose.unit is None and earlier.dose:
-        mention.dose = mention.dose._replace(unit=earlier.dose.unit)

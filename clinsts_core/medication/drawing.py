@@ -40,10 +40,10 @@ OTHER_GROUP = "Other"
 # Kamada and Kawai's layout is the clearer, and too slow beyond this many nodes.
 _MOST_NODES_BY_DISTANCE = 150
 # The room that a node and its label need, and how much of the canvas they fill.
-_ROOM = np.array([104.0, 54.0])
-_FILL = 0.5
-_ASPECT = 1.15
-_NUDGES = 40
+_ROOM = np.array([112.0, 92.0])
+_FILL = 0.85
+_ASPECT = 1.08
+_NUDGES = 60
 _GRAPHS_KEPT = 8
 
 

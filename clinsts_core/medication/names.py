@@ -10,7 +10,7 @@ from typing import NamedTuple
 from clinsts_core.medication.lexicon import Agents, Lexicon
 from clinsts_core.medication.phrases import Phrase
 from clinsts_core.medication.schedule import TIMING
-from clinsts_core.medication.tokens import CLOSE, DRUG, OPEN, WORD, Tokens, symbols, tokenize
+from clinsts_core.medication.tokens import CLOSE, DRUG, OPEN, STOP, WORD, Tokens, symbols, tokenize
 from clinsts_core.medication.words import KATAKANA, listed
 
 DASH, SLASH, PLUS, DOT, OF, ON, FOR, WITH = symbols("DASH SLASH PLUS DOT OF ON FOR WITH")
@@ -20,6 +20,10 @@ _BEFORE_NAME = _VERBS + symbols("STOP COMMA AND OR COLON THEN ON OF CLOSE MARK D
 _AFTER_NAME = symbols("FORM COUNT NUMBER ROUTE")
 _BEFORE_RESULT = re.compile(f"[{symbols('COMMON OF COLON AT OPEN DASH COMMA TESTED')}]{{0,3}}")
 _JAPANESE_NAME = re.compile(f"{KATAKANA}{{3,}}|[一-鿿]")
+_KANJI_RUN = re.compile(f"({KATAKANA}*)[一-鿿]+")
+# Each element, and how the names of its salts begin.
+_ELEMENTS = {"iron": "ferr", "calcium": "calcium ", "magnesium": "magnesium ", "zinc": "zinc "}
+_CONTENT = re.compile(f"{OPEN}?{symbols('NUMBER MASS')}[{symbols('OF COMMON')}]{{0,2}}$")
 _INFLECTED = ("ed", "ing", "ly", "tion", "ness", "ment")
 _DRUG_UNITS = ("mg", "mcg", "g", "unit", "meq", "%")
 _LONGEST_JAPANESE_NAME = 8
@@ -91,13 +95,22 @@ def _joins(
     tokens: Tokens, last: Phrase, new: Phrase, resolved: list[Phrase], lexicon: Lexicon
 ) -> bool:
     """Folds a brand, a salt or a further ingredient into the drug before it."""
-    if new.first - last.end > 6:
+    if new.first - last.end > 8:
         return False
     between = tokens.symbols[last.end : new.first]
     old, added = last.value.agents, new.value.agents
     both = tuple(dict.fromkeys(old + added))
     touching = resolved[-1] is last
     if not between and len(added) == 1 and added[0] in listed("cations"):
+        return True
+    if (
+        added[0] in _ELEMENTS
+        and _ELEMENTS[added[0]] in old[0]
+        and (size := _CONTENT.search(between))
+    ):
+        # ferrous sulfate 325 mg (65 mg iron)
+        if size[0].startswith(OPEN) and not touching:
+            resolved.pop()
         return True
     if between.endswith(OPEN) and tokens.at(new.end) == CLOSE and not touching:
         return set(added) <= set(old)  # lisinopril 10 mg (Zestril)
@@ -111,7 +124,7 @@ def _joins(
         return True
     known = frozenset(both) in lexicon.combinations
     marked = between in (DASH, SLASH, PLUS)
-    if not touching and between[-1:] in (DASH, SLASH) and known:
+    if not touching and between[-1:] in (DASH, SLASH, PLUS, WITH) and known and len(between) > 1:
         last.value = Drug(both)  # amoxicillin 875 mg-clavulanate 125 mg
         return True
     joined = marked or (known and between in ("", DOT, WITH))
@@ -155,10 +168,15 @@ def _is_measured(tokens: Tokens, drug: Phrase, following: list[Phrase]) -> bool:
     after = drug.end + (tokens.at(drug.end) == DASH)
     if tokens.at(after) == TEST:
         return True
-    if following and following[0].kind == "result":
+    if following and (following[0].kind == "result" or _is_blood_level(drug, following[0])):
         return _BEFORE_RESULT.fullmatch(tokens.symbols, drug.end, following[0].first) is not None
     dosed = bool(following) and following[0].kind == "quantity" and following[0].first == drug.end
     return tokens.at(drug.first - 1) == TESTED and not dosed
+
+
+def _is_blood_level(drug: Phrase, amount: Phrase) -> bool:
+    monitored = drug.value.agents[0] in listed("monitored")
+    return monitored and amount.kind == "quantity" and amount.value.unit == "mcg/ml"
 
 
 def _unknown_name(tokens: Tokens, phrases: list[Phrase], index: int) -> Phrase | None:
@@ -184,7 +202,11 @@ def _unknown_name(tokens: Tokens, phrases: list[Phrase], index: int) -> Phrase |
         if not _is_prescribed(tokens, first, end, phrases[index : index + 2], directed):
             return None
     name = tokens.folded(first, end)
-    if len(name) < 3 or name.endswith(_INFLECTED) or tokens.at(first - 1) == FOR:
+    if (
+        len(name) < (2 if tokens.japanese else 3)
+        or name.endswith(_INFLECTED)
+        or tokens.at(first - 1) == FOR
+    ):
         return None
     return Phrase("drug", first, end, Drug((name,), (name,)))
 
@@ -192,7 +214,8 @@ def _unknown_name(tokens: Tokens, phrases: list[Phrase], index: int) -> Phrase |
 def _start_of_name(tokens: Tokens, end: int, floor: int) -> int:
     first = end - 1
     if not tokens.values[first].isascii() and len(tokens.values[first]) == 1:
-        while first > max(floor, end - _LONGEST_JAPANESE_NAME) and tokens.at(first - 1) == WORD:
+        earliest = max(0, end - _LONGEST_JAPANESE_NAME)
+        while first > earliest and _KANJI_RUN.fullmatch(tokens.folded(first - 1, end)):
             first -= 1
     elif first > floor and tokens.at(first - 1) == WORD:
         earlier = tokens.values[first - 1]
@@ -210,7 +233,7 @@ def _is_prescribed(
     anchor, name = after[0], tokens.folded(first, end)
     formed = anchor.kind == "form"
     if not name.isascii() and tokens.japanese:
-        if not _JAPANESE_NAME.match(name):
+        if not _JAPANESE_NAME.match(name) or (anchor.kind == "route" and not directed):
             return False
         if "一" <= name[-1] <= "鿿":
             return directed and (name[-1] in "湯丸酸" or (formed and len(after) > 1))
@@ -222,12 +245,14 @@ def _is_prescribed(
         unit = (anchor.value.unit or "").partition("/")[0]
         if anchor.value.counted:
             return directed and (tokens.japanese or tokens.at(first - 1) in _BEFORE_NAME)
+        if unit == "ml":
+            return directed and tokens.at(first - 1) in _VERBS + STOP
         shaped = len(after) > 1 and after[1].kind == "form"
         return unit in _DRUG_UNITS and (directed or shaped or anchor.value.unit in ("mg", "mcg"))
     if formed:
         return directed and tokens.at(first - 1) in _BEFORE_NAME
     if anchor.kind in ("each", "total"):
-        return True
+        return anchor.value is not None
     capital = tokens.text[tokens.span(first, end)[0]].isupper()
     return tokens.at(first - 1) in _VERBS + ON and (capital or anchor.kind == "route")
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from clinsts_core.medication.tokens import NUMBER, SYMBOLS, Tokens, symbols
+from clinsts_core.medication.tokens import NUMBER, OPEN, SYMBOLS, Tokens, symbols
 from clinsts_core.medication.words import data_table
 
 MASS, VOLUME, PERCENT, COUNT, BODY, FORM = symbols("MASS VOLUME PERCENT COUNT BODY FORM")
@@ -108,7 +108,7 @@ def _hours(tokens: Tokens, first: int, end: int) -> list[float]:
     for at in range(first, end):
         symbol = tokens.symbols[at]
         if symbol in (NUMBER, OTHER):
-            waiting.append(tokens.values[at] if symbol == NUMBER else 2)
+            waiting.append(tokens.values[at])
         elif symbol in _PERIODS + TIME + WEEKDAY:
             length = {TIME: HOURS_A_DAY, WEEKDAY: 7 * HOURS_A_DAY}.get(symbol, tokens.values[at])
             found += [number * length for number in waiting or [1]]
@@ -183,6 +183,18 @@ def _weekdays(tokens: Tokens, first: int, end: int) -> Reading:
     return ("weekdays" if habitual or len(days) > 1 else "weekday"), days
 
 
+def _except(tokens: Tokens, first: int, end: int) -> Reading:
+    return "share", 1 - len(set(_values(tokens, first, end, WEEKDAY))) / 7
+
+
+def _hours_of_day(tokens: Tokens, first: int, end: int) -> Reading:
+    """ "At 0800 and 2000"."""
+    written = re.findall(r"[0-9.]+", tokens.folded(first, end))
+    if written and all(re.fullmatch("([01][0-9]|2[0-4])[0-5][05]", time) for time in written):
+        return "time", [int(time) / 100 for time in written]
+    return "aside", None
+
+
 def _clock(tokens: Tokens, first: int, end: int) -> Reading:
     hour = tokens.values[first]
     if hour > HOURS_A_DAY or (end == first + 3 and tokens.values[end - 1] in range(60, 10**6)):
@@ -195,7 +207,10 @@ def _clock(tokens: Tokens, first: int, end: int) -> Reading:
 def _repeats(tokens: Tokens, first: int, end: int) -> Reading:
     """ "3T 3x" and "1錠×3回" give the times a day; in English "x 1" is a single dose."""
     (number,) = _values(tokens, first, end, NUMBER)
-    if not tokens.japanese or X not in tokens.symbols[first:end] or not 0 < number <= 6:
+    follows_dose = tokens.at(first - 1) in MASS + VOLUME + COUNT + SLASH
+    if not (
+        tokens.japanese and follows_dose and X in tokens.symbols[first:end] and 0 < number <= 6
+    ):
         return "occasion", None
     return ("frequency" if tokens.symbols[first] == X else "divided"), (number, number)
 
@@ -218,6 +233,8 @@ def _amount(tokens: Tokens, first: int, end: int) -> Reading:
     )
     scale = _MULTIPLIERS.get(found[first + 1], 1)
     numbers = tuple(number * scale for number in _values(tokens, first, turn, NUMBER))
+    if found[first + 1] == OPEN:
+        numbers = numbers[:1]  # 108 (90 base) mcg
     quantity = Quantity(numbers, unit, slashed=SLASH in found[first:turn])
     quantity.role = "strength" if unit == "%" else "dose" if found[unit_at] == VOLUME else None
     for at in range(turn + 1, end):
@@ -268,6 +285,8 @@ _READERS: dict[str, Reader] = {
     "count": _count,
     "days": _days,
     "divided": _divided,
+    "except": _except,
+    "hours": _hours_of_day,
     "interval": _interval,
     "night": lambda *_: ("time", ["night"]),
     "number": _number,

@@ -9,8 +9,8 @@ from clinsts_core.errors import InputError
 Rules = Literal["consistent", "paper"]
 RULE_SETS: tuple[Rules, ...] = get_args(Rules)
 NOT_ADVICE = (
-    "This is how similar raters found sentences about these drugs. It is not prescribing advice, "
-    "and says nothing about whether one drug can replace another."
+    "This is sentence similarity, not prescribing advice: "
+    "it never says that one drug can replace another."
 )
 
 

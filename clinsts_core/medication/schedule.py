@@ -13,6 +13,7 @@ FREQUENCIES = frozenset(
 TIMING = FREQUENCIES | {"prn", "occasion"}
 
 _ADDING = symbols("AND PLUS")
+_RANGING = tuple(symbols("OR TO"))
 _MEALS = ("morning", "noon", "evening")
 # The hours that each named time of day may mean.
 _HOURS = {
@@ -69,6 +70,9 @@ def _within_a_day(
     daily = by_kind.get("daily", []) + by_kind.get("od", [])
     if stated:
         low, high = stated[0].value
+        if len(stated) > 1 and tokens.symbols[stated[0].end : stated[1].first] in _RANGING:
+            bounds = (low, high, *stated[1].value)
+            return PerDay(min(bounds), max(bounds)), stated[:2]
         # "Three times a day with meals and at bedtime" is four.
         if len(times) == 1 and times[0].value == ["night"] and high > 1 and not tokens.japanese:
             before = tokens.symbols[stated[0].end : times[0].first]

@@ -19,7 +19,7 @@ def split_steps(tokens: Tokens, phrases: list[Phrase]) -> list[list[Phrase]]:
     for stage in _stages(phrases):
         if tokens.japanese:
             stage = _without_summary(stage)
-        steps += _merged(_by_dose(tokens, stage))
+        steps += _merged(_spelt_out(_by_dose(tokens, stage)))
     return steps
 
 
@@ -64,6 +64,19 @@ def _without_summary(phrases: list[Phrase]) -> list[Phrase]:
         or (phrase.kind == "quantity" and phrase.value.unit != phrases[timed[0] + 1].value.unit)
     ]
     return head + phrases[timed[0] :]
+
+
+def _spelt_out(steps: list[list[Phrase]]) -> list[list[Phrase]]:
+    """In "1 twice a day: 1 at 8 am and 1 at 4 pm", the later steps only spell out the first."""
+    kinds = [{phrase.kind for phrase in step} & FREQUENCIES for step in steps]
+    if len(steps) < 3 or kinds[0] != {"frequency"} or any(k != {"time"} for k in kinds[1:]):
+        return steps
+    head = [p for p in steps[0] if p.kind in _OF_THE_PRODUCT or _is_amount(p)]
+    return [head + steps[1], *steps[2:]]
+
+
+def _is_amount(phrase: Phrase) -> bool:
+    return phrase.kind == "quantity" and not phrase.value.counted
 
 
 def _by_dose(tokens: Tokens, phrases: list[Phrase]) -> list[list[Phrase]]:

@@ -14,6 +14,7 @@ from typing import Any
 
 from clinsts_core.medication.lexicon import Lexicon
 from clinsts_core.medication.words import (
+    END,
     JAPANESE,
     Trie,
     add_phrase,
@@ -39,6 +40,10 @@ DRUG, WORD, MARK, NUMBER, SKIP, STOP, COMMON = symbols("DRUG WORD MARK NUMBER SK
 OPEN, CLOSE, COUNT, AND, DASH = symbols("OPEN CLOSE COUNT AND DASH")
 _ABBREVIATED = symbols("MASS VOLUME COUNT ROUTE RATE PERIOD PRN TIME CLOCK OD DAYS MEALS")
 _AFTER_ROMAN_ONE = symbols("COUNT ROUTE RATE OD")
+_DIRECTING = symbols("RATE ROUTE PRN EVERY PERIODIC ONCE GIVE")
+# Names that the brand after them makes more exact.
+_FAMILIES = (("insulin",), ("vitamin d",), ("penicillin",), ("iron",))
+_LONGEST_BRAND = 16
 _LONGEST_ABBREVIATION = 4
 # Anything longer is an identifier, and might not fit a float.
 _MOST_DIGITS = 15
@@ -100,6 +105,7 @@ def tokenize(text: str, lexicon: Lexicon) -> Tokens:
     matches = list(word_pattern().finditer(folded))
     words = [match[0] for match in matches]
     phrases, names = vocabulary(japanese), lexicon.trie
+    counters = data_table("japanese" if japanese else "english")["counters"]
     found: list[str] = []
     values: list[Any] = []
     extents: list[tuple[int, int]] = []
@@ -119,8 +125,14 @@ def tokenize(text: str, lexicon: Lexicon) -> Tokens:
         start, position = position, end
         if symbol == SKIP:
             continue
+        if word == "[" and found[-1:] == [DRUG] and values[-1] not in _FAMILIES:
+            position = _after_brand(words, end, phrases)
+            if position > end:
+                continue
         if found:
-            if symbol == NUMBER and _joins_number(found, values, extents, value, word):
+            if symbol == WORD and found[-1] == NUMBER and word in counters:
+                symbol, value = COUNT, counters[word]
+            elif symbol == NUMBER and _joins_number(found, values, extents, words, start, value):
                 extents[-1] = (extents[-1][0], end)
                 continue
             if (
@@ -143,6 +155,15 @@ def tokenize(text: str, lexicon: Lexicon) -> Tokens:
     return Tokens(text, japanese, "".join(found), values, extents, matches, sources)
 
 
+def _after_brand(words: list[str], position: int, phrases: Trie) -> int:
+    """Passes over the brand in "aspirin [ADULT LOW DOSE]", whose words could mean anything."""
+    inside = words[position : position + _LONGEST_BRAND]
+    if "]" not in inside or not inside[0].isalpha():
+        return position
+    first = phrases.get(inside[0], {}).get(END, (WORD,))[0]
+    return position if first in _DIRECTING else position + inside.index("]") + 1
+
+
 def _unlisted(word: str) -> tuple[str, Any]:
     if word[-1] in "0123456789" and len(word) <= _MOST_DIGITS:
         # Three digits after a comma are thousands; fewer are decimals.
@@ -156,9 +177,15 @@ def _unlisted(word: str) -> tuple[str, Any]:
 
 
 def _joins_number(
-    found: list[str], values: list[Any], extents: list[tuple[int, int]], value: float, word: str
+    found: list[str],
+    values: list[Any],
+    extents: list[tuple[int, int]],
+    words: list[str],
+    start: int,
+    value: float,
 ) -> bool:
     """Adds this number to the one before it where the two are one: 1 1/2, twenty-five, 1錠半."""
+    word = words[start]
     if word == "半" and found[-2:] == [NUMBER, COUNT]:
         values[-2] += value
         return True
@@ -167,20 +194,23 @@ def _joins_number(
     if len(found) < -last or found[last] != NUMBER:
         return False
     before = values[last]
-    is_fraction = value in (0.25, 0.5, 0.75) and "." not in word
-    if is_fraction and before in (1, 2, 3, 4):
-        total = before + value
-    elif not (word.isalpha() and word.isascii()):
-        return False
-    elif value in (100, 1000) and before < value:
-        total = before * value
-    elif (0 < value < 10 and before % 10 == 0 and 20 <= before < 100 and found[-1] != AND) or (
-        value >= 10 and before % 100 == 0 and value < before
-    ):
-        total = before + value
+    if value in (0.25, 0.5, 0.75) and "." not in word and before in (1, 2, 3, 4):
+        total: float | None = before + value
+    elif word.isalpha() and words[extents[last][0]].isalpha():
+        total = _spelt_total(before, value, found[-1] == AND)
     else:
+        return False
+    if total is None:
         return False
     if joined:
         del found[-1], values[-1], extents[-1]
     values[-1] = total
     return True
+
+
+def _spelt_total(before: float, value: float, after_and: bool) -> float | None:
+    if value in (100, 1000) and before < value:
+        return before * value
+    tens = 20 <= before < 100 and before % 10 == 0 and 1 <= value < 10 and not after_and
+    hundreds = before % 100 == 0 and value < before
+    return before + value if tens or hundreds else None

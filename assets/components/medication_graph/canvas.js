@@ -6,11 +6,17 @@ const ACCENT = "#1b87a0";
 // Beyond this many edges, they are left out while the view moves.
 const MANY_EDGES = 1200;
 
-function translucent(colour, alpha) {
-  const parts = colour.startsWith("#")
-    ? [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16))
-    : colour.match(/[\d.]+/g).slice(0, 3);
-  return `rgba(${parts.join(",")},${alpha})`;
+function channels(colour) {
+  if (!colour.startsWith("#")) return colour.match(/[\d.]+/g).slice(0, 3).map(Number);
+  return [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+}
+
+const translucent = (colour, alpha) => `rgba(${channels(colour)},${alpha})`;
+
+// Opaque, so that edges do not show through a faded node.
+function blend(colour, paper, share) {
+  const under = channels(paper);
+  return `rgb(${channels(colour).map((part, at) => Math.round(part * share + under[at] * (1 - share)))})`;
 }
 
 function element(tag, text, className) {
@@ -25,6 +31,7 @@ const edgeKey = (first, second) => JSON.stringify([first, second].sort());
 class GraphCanvas {
   // listeners: onPair(first, second) and onEdge(edge)
   constructor(root, listeners) {
+    root.canvas = this;
     this.root = root;
     this.listeners = listeners;
     this.part = (name) => root.querySelector(`.mg-${name}`);
@@ -45,7 +52,7 @@ class GraphCanvas {
     this.network.on("blurNode", () => this.hint());
     this.network.on("blurEdge", () => this.hint());
     this.network.on("resize", () => this.fit(false));
-    this.network.on("afterDrawing", (context) => this.drawWeights(context));
+    this.network.on("afterDrawing", (context) => this.drawPath(context));
     this.part("search").oninput = () => this.search();
     this.part("search").onkeydown = (event) => {
       if (event.key === "Enter" && !event.isComposing && this.matches().length) {
@@ -119,7 +126,7 @@ class GraphCanvas {
 
   fit(animated) {
     const nodes = this.nodes.getIds({ filter: (node) => !node.hidden });
-    this.network.fit({ nodes, maxZoomLevel: 1.2, animation: animated && { duration: 300 } });
+    this.network.fit({ nodes, maxZoomLevel: 1, animation: animated && { duration: 300 } });
   }
 
   hint(text, pointing = false) {
@@ -166,7 +173,8 @@ class GraphCanvas {
     const reach = this.part("reach").value;
     const centre = this.picked === null ? this.route?.path ?? this.ends : [this.picked];
     const visible = reach && centre?.length ? this.around(centre, strong, Number(reach)) : null;
-    this.paintNodes(lit, visible, new Set(route?.path ?? [this.picked]));
+    this.chosen = route?.path ?? (this.picked === null ? [] : [this.picked]);
+    this.paintNodes(lit, visible, new Set(this.chosen));
     this.paintEdges(lit, least);
     for (const button of this.part("legend").children) button.ariaPressed = button.textContent === this.group;
     this.hint();
@@ -180,7 +188,7 @@ class GraphCanvas {
     }
     // A drug that only a prior reaches has no place of its own: it stands beside the path.
     const anchor = this.drawing.nodes.find(({ id }) => chosen.has(id)) ?? { x: 0, y: 0 };
-    const guests = [...chosen].filter((id) => id !== null && !degrees.has(id)).map((id, at) => (
+    const guests = [...chosen].filter((id) => !degrees.has(id)).map((id, at) => (
       { id, color: "#8a99a3", drugClass: "not rated", place: { label: id, shape: "dot", x: anchor.x + 80, y: anchor.y - 70 + 140 * at } }
     ));
     this.nodes.remove(this.nodes.getIds({ filter: ({ id }) => !degrees.has(id) }));
@@ -192,13 +200,13 @@ class GraphCanvas {
         ...place,
         about: [id, drugClass, atc].filter(Boolean).join(" · "),
         hidden: visible !== null && !visible.has(id),
-        size: isChosen ? 19 : Math.min(7 + 2 * Math.sqrt(degrees.get(id)), 17),
+        size: isChosen ? 21 : Math.min(8 + 2.6 * Math.sqrt(degrees.get(id)), 20),
         borderWidth: isChosen ? 4 : 1.5,
-        color: { background: faded ? translucent(color, 0.42) : color, border: paper },
+        color: { background: faded ? blend(color, paper, 0.45) : color, border: paper },
         shadow: { enabled: isChosen, color: translucent(color, 0.7), size: 16, x: 0, y: 0 },
         font: {
-          face, size: isChosen ? 23 : 15, color: translucent(text, faded ? 0.5 : 1),
-          strokeWidth: faded ? 0 : isChosen ? 7 : 4, strokeColor: paper, vadjust: -3,
+          face, size: 20, color: translucent(text, isChosen ? 0 : faded ? 0.66 : 1),
+          strokeWidth: isChosen ? 0 : 4, strokeColor: paper, vadjust: -4,
         },
       };
     }));
@@ -211,13 +219,13 @@ class GraphCanvas {
       const { id, from, to, w, pairs } = edge;
       const taken = onPath.has(edgeKey(from, to));
       const near = this.picked === null ? !this.steps.length && lit?.has(from) && lit.has(to) : [from, to].includes(this.picked);
-      const alpha = (0.14 + 0.07 * w) * (lit === null || near ? 1 : 0.3);
+      const alpha = (0.2 + 0.05 * w) * (lit === null || near ? 1 : 0.55);
       return {
         id, from, to, rated: edge,
         about: `${from} – ${to} · weight ${w.toFixed(2)} · rated pairs: ${pairs}`,
         hidden: w < least && !taken,
-        width: taken ? 3.5 + w : 0.5 + 0.16 * w * w,
-        color: { color: taken ? ACCENT : translucent(this.look.text, alpha), inherit: false },
+        width: taken ? 5 + w : from === to ? 1.5 : 1 + 0.22 * w * w,
+        color: { color: taken || (near && this.picked !== null) ? ACCENT : translucent(this.look.text, alpha), inherit: false },
       };
     });
     const priors = this.steps.filter((step) => step.prior).map(({ from, to }, at) => ({
@@ -227,20 +235,48 @@ class GraphCanvas {
     this.edges.update([...rated, ...priors]);
   }
 
-  // Each weight on the path, in a pill that keeps its size at any zoom.
-  drawWeights(context) {
-    const unit = 1 / this.network.getScale();
-    for (const { from, to, weight } of this.steps ?? []) {
-      if (from === to || !this.nodes.get(from) || !this.nodes.get(to)) continue;
-      const [a, b] = [this.network.getPosition(from), this.network.getPosition(to)];
-      const [x, y] = [(a.x + b.x) / 2, (a.y + b.y) / 2];
+  // The path's weights and names, in pills that keep their size at any zoom.
+  drawPath(context) {
+    const chosen = (this.chosen ?? []).filter((id) => this.nodes.get(id));
+    if (!chosen.length) return;
+    const place = (id) => this.network.canvasToDOM(this.network.getPosition(id));
+    const radius = 23 * this.network.getScale();
+    const taken = chosen.map((id) => ({ ...place(id), width: 2 * radius, height: 2 * radius }));
+    const pill = (text, size, colours, choose) => {
+      context.font = `600 ${size}px ${this.look.face}`;
+      const shape = { width: context.measureText(text).width + size, height: size + 7 };
+      const box = { ...shape, ...choose(shape) };
+      taken.push(box);
       context.beginPath();
-      context.roundRect(x - 19 * unit, y - 10 * unit, 38 * unit, 20 * unit, 10 * unit);
-      context.fillStyle = "#12697d";
+      context.roundRect(box.x - box.width / 2, box.y - box.height / 2, box.width, box.height, box.height / 2);
+      Object.assign(context, { fillStyle: colours[0], strokeStyle: ACCENT, lineWidth: 1 });
       context.fill();
-      Object.assign(context, { fillStyle: "#fff", textAlign: "center", textBaseline: "middle" });
-      context.font = `600 ${12.5 * unit}px ${this.look.face}`;
-      context.fillText(weight.toFixed(2), x, y + 0.5 * unit);
+      context.stroke();
+      Object.assign(context, { fillStyle: colours[1], textAlign: "center", textBaseline: "middle" });
+      context.fillText(text, box.x, box.y + 0.5);
+    };
+    context.save();
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    for (const { from, to, weight } of this.steps.filter(({ from, to }) => from !== to)) {
+      const [a, b] = [place(from), place(to)];
+      pill(weight.toFixed(2), 11, [this.look.paper, this.look.text], () => ({ x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 }));
     }
+    for (const id of chosen) {
+      pill(id, 14, ["#12697d", "#fff"], (shape) => freeSide(place(id), radius + 3, shape, taken, this.part("canvas")));
+    }
+    context.restore();
   }
+}
+
+// The side of a node on which a label covers the least of what is drawn, and stays on the canvas.
+function freeSide(node, gap, { width, height }, taken, frame) {
+  const [across, down] = [gap + width / 2, gap + height / 2];
+  const within = (value, margin, size) => Math.min(Math.max(value, margin + 2), size - margin - 2);
+  const covered = ({ x, y }) => taken.reduce((sum, box) => sum
+    + Math.max(0, (box.width + width) / 2 - Math.abs(box.x - x)) * Math.max(0, (box.height + height) / 2 - Math.abs(box.y - y)), 0);
+  const onCanvas = node.x > 0 && node.x < frame.clientWidth && node.y > 0 && node.y < frame.clientHeight;
+  return [[0, down], [0, -down], [across, 0], [-across, 0], [-width / 3, down], [width / 3, down]]
+    .map(([x, y]) => ({ x: node.x + x, y: node.y + y }))
+    .map(({ x, y }) => (onCanvas ? { x: within(x, width / 2, frame.clientWidth), y: within(y, height / 2, frame.clientHeight) } : { x, y }))
+    .reduce((best, side) => (covered(side) < covered(best) ? side : best));
 }

@@ -1,10 +1,10 @@
 // Joins the canvas to Streamlit, which calls this again whenever the data change.
 export default function ({ parentElement, data, setTriggerValue }) {
   const root = parentElement.querySelector(".mg");
-  root.canvas ??= new GraphCanvas(root, {});
-  root.canvas.listeners = {
+  const canvas = root.canvas ?? new GraphCanvas(root, {});
+  canvas.listeners = {
     onPair: (first, second) => setTriggerValue("pair", [first, second]),
     onEdge: ({ from, to }) => setTriggerValue("edge", [from, to]),
   };
-  root.canvas.show(data.drawing, data.route, data.ends);
+  canvas.show(data.drawing, data.route, data.ends);
 }

@@ -53,10 +53,10 @@ def covered_tab(context: Context, graph: OpenGraph) -> None:
             compare_texts(shown[rows[0]].texts)
             st.session_state[TAB_KEY] = TABS[0]
 
-    columns = ("Sentence 1", "Sentence 2", *_SCORES)
+    columns = (*_SCORES, "Sentence 1", "Sentence 2")
     st.dataframe(
         [
-            dict(zip(columns, (*p.texts, p.label, p.base, p.graph, p.final), strict=True))
+            dict(zip(columns, (p.label, p.base, p.graph, p.final, *p.texts), strict=True))
             for p in shown
         ],
         column_config={name: st.column_config.NumberColumn(format="%.2f") for name in _SCORES},
@@ -67,6 +67,7 @@ def covered_tab(context: Context, graph: OpenGraph) -> None:
         selection_mode="single-row",
     )
     st.caption(
-        "Before is the base model's score, and After joins it with the graph's. No pair's own "
-        "rating is in the graph that scored it here. Tick a row to see its path."
+        "Before is the base model's score, and After joins it with the graph's, under "
+        f"the run's own {graph.own.rules} rules. No pair's own rating is in the graph that scored "
+        "it here. Tick a row to see its path."
     )

@@ -113,7 +113,7 @@ def _keep(name: str) -> None:
 
 def _inputs(agents: list[str]) -> None:
     choice = st.session_state[_CHOICE]
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="center", key="medication-inputs"):
         st.segmented_control(
             "Compare",
             [PRESCRIPTIONS, DRUGS],

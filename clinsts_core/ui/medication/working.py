@@ -134,7 +134,11 @@ def _steps(found: Explanation, route: Route, graph: PrescriptionGraph) -> list[s
     ]
     if found.base_score is not None:
         steps.append(
-            _step("Final score", "", f"<p>{_final(found, found.graph_score, found.base_score)}</p>")
+            _step(
+                "Final score",
+                "a learnt regression, not an average",
+                f"<p>{_final(found, found.graph_score, found.base_score)}</p>",
+            )
         )
     return steps
 
@@ -192,5 +196,6 @@ def _final(found: Explanation, graph_score: float, base_score: float) -> str:
         return f"This run keeps the base score: <b>{_number(base_score)}</b>"
     return (
         f"SVR(graph {_number(graph_score)}, base model {_number(base_score)}) = "
-        f"<b>{_number(found.final_score)}</b>"
+        f"<b>{_number(found.final_score)}</b><br><small>It also corrects their bias, so it can lie "
+        "outside both: a path of several edges scores low.</small>"
     )
