@@ -9,7 +9,7 @@ import streamlit as st
 
 from clinsts_core.models.base import FEWEST_PAIRS
 from clinsts_core.models.settings import KINDS, PRESETS
-from clinsts_core.ui.messages import errors_shown, notice
+from clinsts_core.ui.messages import errors_shown, flash, notice
 from clinsts_core.ui.pickers import with_demo_note
 from clinsts_core.ui.tiles import Tile, tiles
 from clinsts_core.ui.training import settings_form
@@ -20,6 +20,7 @@ from clinsts_core.workflows.runs.catalog import RunSummary
 from clinsts_core.workflows.runs.estimate import TrainingEstimate, estimate_training
 from clinsts_core.workflows.runs.training import TrainRequest, queue_training, queued_names
 
+_ADVANCED_KEY = "train.advanced"
 KIND_ADVICE = {
     "lexical": "Compares characters, words, numbers and negation. It needs no download and "
     "trains in seconds, so start here.",
@@ -42,7 +43,7 @@ def new_run_form(
     names = data_column.multiselect(
         "Train on",
         list(demo),
-        default=[first_choice(datasets)],
+        default=[_first_choice(datasets)],
         format_func=lambda name: with_demo_note(name, demo[name]),
         help="Only labelled training pairs are used. Dev and test pairs are held out.",
     )
@@ -52,7 +53,7 @@ def new_run_form(
         "Add the medication graph", help="Changes only the scores of pairs of prescriptions."
     )
     with errors_shown():
-        with st.expander("Advanced settings"):
+        with st.expander("Advanced settings", key=_ADVANCED_KEY, on_change="rerun"):
             base = _pick_base(runs, kind, graph)
             preset = None if base or kind == "lexical" else _pick_preset()
             options = settings_form.settings_fields("train", kind, graph, on_base=base is not None)
@@ -68,12 +69,20 @@ def new_run_form(
         options["graph"] = graph or options.get("graph")
         request = TrainRequest(name.strip() or suggested, names, kind, base, preset, options)
         _show_estimate(estimate_training(context, request), kind)
-        if st.button("Start training", type="primary", icon=":material/play_arrow:"):
+        if st.button(
+            "Start training", type="primary", icon=":material/play_arrow:", on_click=_fold
+        ):
             queue_training(context, request)
+            flash("Queued. Its progress is at the top of the page.")
             st.rerun()
 
 
-def first_choice(datasets: Sequence[DatasetSummary]) -> str:
+def _fold() -> None:
+    # Left open, the settings would keep the job's progress scrolled out of sight.
+    st.session_state[_ADVANCED_KEY] = False
+
+
+def _first_choice(datasets: Sequence[DatasetSummary]) -> str:
     """The dataset that a link or the last page pointed at, else the first with labels."""
     names = [dataset.name for dataset in sorted(datasets, key=lambda dataset: not dataset.scored)]
     wishes = (st.query_params.get("dataset"), st.session_state.get("picked.dataset"), names[0])
