@@ -30,6 +30,7 @@ from clinsts_core.workflows.mining.identifiers import (
         ("Born 4 March 1950, seen Sept. 2nd, 2020.", "Born [date], seen [date]."),
         ("2021年3月4日と令和元年5月1日に受診。", "[date]と[date]に受診。"),
         ("Mrs. Example saw Dr. A. O'Sample today.", "Mrs. [name] saw Dr. [name] today."),
+        ("Test Person is a 53 y.o. man.", "[name] is a 53 y.o. man."),
         ("Test Person is a pleasant 45-year-old.", "[name] is a pleasant 45-year-old."),
         ("例示さんは12 Sample Street在住。", "[name]さんは[address]在住。"),
     ],

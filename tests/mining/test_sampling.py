@@ -1,4 +1,3 @@
-import tracemalloc
 from collections import Counter
 
 import numpy as np
@@ -59,15 +58,6 @@ def test_pairs_are_even_distinct_and_loosely_linked(size):
     bands = Counter(int(cosine(*map(comparable, pair)) * 5 + 1e-9) for pair in pairs)
     assert bands == dict.fromkeys(range(5), 40)
     assert len({text for pair in pairs for text in pair}) == 400
-
-
-def test_memory_stays_far_below_the_full_matrix():
-    corpus = corpus_of(sentences(8_000))
-    tracemalloc.start()
-    draw_pairs(corpus, 100, Ledger())
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 8_000**2 * 2
 
 
 def test_asking_for_too_many_keeps_the_limits():

@@ -11,7 +11,7 @@ from pathlib import Path
 from clinsts_core.datasets import limits
 from clinsts_core.datasets.columns import find_column
 from clinsts_core.datasets.mining import notes_table
-from clinsts_core.datasets.mining.dates import read_dates
+from clinsts_core.datasets.mining.dates import UnclearDatesError, read_dates
 from clinsts_core.datasets.mining.word import read_docx
 from clinsts_core.datasets.tables import READABLE_EXTENSIONS, InputFile, ReadOptions, Row, Table
 from clinsts_core.datasets.tables.encoding import read_text
@@ -35,6 +35,10 @@ _OTHER_STARTS = (
 _SAVE_AS = "Save it as txt, PDF or docx, or as a table of notes (CSV or xlsx)."
 _SKIP = "Or leave out whatever cannot be read with --skip-unreadable."
 _MOST_WARNINGS = 20
+
+
+class _UnreadableError(InputError):
+    """A file or row that the user may choose to leave out."""
 
 
 @dataclass(frozen=True)
@@ -93,8 +97,11 @@ class DocumentReader:
             step.report(0, "Reading documents")
             try:
                 yield from self._documents(file, step)
+            except (UnclearDatesError, _UnreadableError):
+                # Leaving the file out would hide a question that the user has to answer.
+                raise
             except InputError as error:
-                if len(files) == 1 or _is_about_options(error):
+                if len(files) == 1:
                     raise
                 self._skip(error)
 
@@ -241,10 +248,5 @@ class DocumentReader:
 
     def _skip(self, error: InputError) -> None:
         if not self._options.skip_unreadable:
-            raise InputError(error.cause, f"{error.remedy} {_SKIP}") from error
+            raise _UnreadableError(error.cause, f"{error.remedy} {_SKIP}") from error
         self._warnings.append(f"Left out. {error.cause}")
-
-
-def _is_about_options(error: InputError) -> bool:
-    """Skipping a file would hide a question that the user has to answer."""
-    return any(flag in error.remedy for flag in ("--date-order", "--skip-unreadable"))

@@ -11,9 +11,10 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from clinsts_core.datasets.mining.dates import DATE_ORDERS
 from clinsts_core.datasets.mining.documents import EXTENSIONS, TABLE_EXTENSIONS, NoteOptions
-from clinsts_core.datasets.tables import InputFile, ReadOptions, sheet_names
+from clinsts_core.datasets.tables import InputFile, ReadOptions
 from clinsts_core.datasets.tables.encoding import COMMON_ENCODINGS
 from clinsts_core.errors import InputError
+from clinsts_core.ui.datasets.file_controls import read_options
 from clinsts_core.ui.datasets.wording import CONTROLS
 from clinsts_core.ui.downloads import safe_file_name
 from clinsts_core.ui.mining.outcome import latest_outcome
@@ -26,7 +27,6 @@ from clinsts_core.workflows.mining.drawing import MOST_MEANING_PAIRS, MOST_PAIRS
 _ROUND_KEY = "mining.round"
 _GUESS_KEY = "mining.guess"
 _USUAL_PAIRS = 300
-_HEADERS = {True: "Column names", False: "A note"}
 
 
 def mining_panel(context: Context, is_open: bool = True) -> None:
@@ -58,10 +58,15 @@ def _form(context: Context, uploaded: Sequence[UploadedFile], key: str) -> None:
     tables = [n for n, file in enumerate(files) if file.extension in TABLE_EXTENSIONS]
     with st.container(border=True):
         st.subheader("Documents", anchor=False)
-        table = files[tables[0]] if tables else None
-        notes = NoteOptions(table=_read_options(table, key))
-        if table is not None:
-            notes = _columns(context, table, notes, f"{key}.{uploaded[tables[0]].file_id}")
+        may_be_table = not tables and files[0].extension == "txt"
+        if may_be_table and st.checkbox("This text file is a table", key=f"{key}.is_table"):
+            tables = [0]
+        if tables:
+            table, table_key = files[tables[0]], f"{key}.{uploaded[tables[0]].file_id}"
+            notes = NoteOptions(table=read_options(table, table_key))
+            notes = _columns(context, table, notes, table_key)
+        else:
+            notes = NoteOptions(table=_text_options(key))
         skip = st.checkbox(LABELS["--skip-unreadable"], key=f"{key}.skip")
     with st.container(border=True):
         st.subheader("Pairs", anchor=False)
@@ -74,30 +79,16 @@ def _form(context: Context, uploaded: Sequence[UploadedFile], key: str) -> None:
         st.rerun()
 
 
-def _read_options(table: InputFile | None, key: str) -> ReadOptions:
-    sheet = header = None
-    with st.container(horizontal=True):
-        encoding = st.selectbox(
-            CONTROLS["--encoding"],
-            COMMON_ENCODINGS,
-            index=None,
-            placeholder="Automatic",
-            key=f"{key}.encoding",
-        )
-        if table is not None:
-            header = st.selectbox(
-                CONTROLS["--header"],
-                list(_HEADERS),
-                index=None,
-                format_func=_HEADERS.__getitem__,
-                placeholder="Automatic",
-                key=f"{key}.header",
-            )
-        if table is not None and (sheets := sheet_names(table)):
-            sheet = st.selectbox(
-                CONTROLS["--sheet"], sheets, index=None, placeholder="Automatic", key=f"{key}.sheet"
-            )
-    return ReadOptions(encoding=encoding, sheet=sheet, header=header)
+def _text_options(key: str) -> ReadOptions:
+    encoding = st.selectbox(
+        CONTROLS["--encoding"],
+        COMMON_ENCODINGS,
+        index=None,
+        placeholder="Automatic",
+        help="Of text files.",
+        key=f"{key}.text.encoding",
+    )
+    return ReadOptions(encoding=encoding)
 
 
 def _columns(context: Context, file: InputFile, notes: NoteOptions, key: str) -> NoteOptions:

@@ -55,8 +55,10 @@ def identifier_review(context: Context, dataset: DatasetSummary, key: str = "ide
         )
     offset = pick_page(len(flagged), f"{key}.page", _ROWS_A_PAGE)
     for sentence in flagged[offset : offset + _ROWS_A_PAGE]:
-        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        text, buttons = st.columns([2, 1], vertical_alignment="center")
+        with text:
             _show(sentence)
+        with buttons.container(horizontal=True, horizontal_alignment="right"):
             for decision, explanation in _CHOICES.items():
                 st.button(
                     decision.capitalize(),
@@ -71,7 +73,7 @@ def _show(sentence: FlaggedSentence) -> None:
     pairs = len(sentence.pairs)
     note = as_html(f"{sentence.kinds} · in {pairs:,} pair{'s' * (pairs != 1)}")
     text = marked_html(sentence.text, marks)
-    st.html(f'<div>{text}<br><small style="opacity:.7">{note}</small></div>')
+    st.html(f'<div class="cs-pair"><p>{text}</p><footer>{note}</footer></div>')
 
 
 def _decide(context: Context, dataset: str, decision: Decision, sentence_ids: list[int]) -> None:
