@@ -6,8 +6,9 @@ const PAGE_SIZE = 10;
 const HIGHLIGHT_SETTING = "clinsts-highlight";
 
 class Card {
-  constructor(root) {
+  constructor(root, study) {
     this.root = root;
+    this.study = study;
     this.part = (name) => root.querySelector(`#${name}`);
     this.outbox = new Outbox(() => this.render());
     this.clock = new ReadingClock((ready) => (root.dataset.ready = ready));
@@ -287,7 +288,13 @@ class Card {
 
 export default function ({ data, parentElement, setStateValue }) {
   const root = parentElement.querySelector("#card");
-  root.card ??= new Card(root);
+  if (root.card?.study !== data.study) {
+    root.card?.close();
+    root.card = new Card(root, data.study);
+    // The study's picker would otherwise take the first key presses.
+    document.activeElement?.blur();
+  }
   root.card.receive(data, (message) => setStateValue("message", message));
-  return () => root.card.close();
+  // Streamlit also calls this on a card that stays, when new data overtakes a call like this one.
+  return () => setTimeout(() => root.isConnected || root.card.close());
 }

@@ -30,7 +30,7 @@ def rating_card(context: Context, study: str, has_other_studies: bool) -> None:
         for ending in ("finished", "waiting"):
             text[ending] += f" {text['other_studies']}"
     data = exchange.reply(context, message, text)
-    _component()(key=key, data=data, on_message_change=lambda: None)
+    _component()(key=key, data={**data, "study": study}, on_message_change=lambda: None)
 
 
 @cache
