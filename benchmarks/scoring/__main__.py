@@ -84,6 +84,7 @@ def print_drift(model: Model, fast: Model, pairs: list[TextPair], truth: list[fl
     r_exact, r_quick = (np.corrcoef(truth, found.scores)[0, 1] for found in (exact, quick))
     print(f"r: {r_exact:.4f} in 32 bits, {r_quick:.4f} in 8 bits, on {len(pairs):,} pairs")
     print(f"8 bits against 32: {np.sqrt(np.mean(gaps**2)):.3f} typically, {gaps.max():.3f} at most")
+    print(f"The 32-bit scores' standard deviation: {exact.scores.std():.2f}")
     print(f"Another class in 8 bits: {np.mean(exact.classes != quick.classes):.1%} of pairs")
     print(
         f"Alone against in a file: {np.abs(alone - quick.scores[: len(alone)]).max():.6f} at most"

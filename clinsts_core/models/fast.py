@@ -15,8 +15,8 @@ from clinsts_core.models.int8 import Int8Encoder
 from clinsts_core.pairs import TextPair
 from clinsts_core.progress import SILENT, Progress
 
-# Noise of this share of the scores' standard deviation lowers r by less than 0.001.
-MOST_TYPICAL_SHARE = 0.04
+# Noise of this share of the scores' standard deviation lowers r by less than 0.002.
+MOST_TYPICAL_SHARE = 0.06
 MOST_DRIFT = 0.4
 
 

@@ -132,8 +132,11 @@ class _Graph:
         self._nodes.append(helper.make_node("Split", [projections], split, axis=2))
         attended = self._node("MultiHeadAttention", split, _FUSED, num_heads=self._heads)
         states = self._add_and_norm(self._linear(attended, [parts.mix]), states, parts.first_norm)
-        wide = self._node("Gelu", [self._linear(states, [parts.widen])], _FUSED)
-        narrowed = self._linear_by_token(wide, parts.narrow)
+        wide = self._product_by_token(states, self._node("Abs", [states]), parts.widen)
+        wide = self._node("BiasGelu", [wide, self._constant(parts.widen.bias)], _FUSED)
+        # GELU's values are hardly ever negative, so they are their own sizes.
+        narrowed = self._product_by_token(wide, wide, parts.narrow)
+        narrowed = self._node("Add", [narrowed, self._constant(parts.narrow.bias)])
         return self._add_and_norm(narrowed, states, parts.second_norm)
 
     def session(self, width: int, outputs: Sequence[str]) -> Any:
@@ -168,12 +171,12 @@ class _Graph:
             inputs += ["", self._constant(torch.cat([layer.bias for layer in layers]))]
         return self._node("DynamicQuantizeMatMul", inputs, _FUSED)
 
-    def _linear_by_token(self, wide: str, layer: nn.Linear) -> str:
-        """A few tokens have huge activations, which would leave the others only a few levels."""
-        peaks = self._node("ReduceMax", [wide], axes=[2])
+    def _product_by_token(self, states: str, sizes: str, layer: nn.Linear) -> str:
+        """Scales each token by its own peak: a few large ones would leave the rest few levels."""
+        peaks = self._node("ReduceMax", [sizes], axes=[2])
         peaks = self._node("Max", [peaks, self._constant(np.ones(1, np.float32))])
-        product = self._linear(self._node("Div", [wide, peaks]), [layer], biased=False)
-        return self._node("Add", [self._node("Mul", [product, peaks]), self._constant(layer.bias)])
+        product = self._linear(self._node("Div", [states, peaks]), [layer], biased=False)
+        return self._node("Mul", [product, peaks])
 
     def _add_and_norm(self, states: str, skipped: str, norm: nn.LayerNorm) -> str:
         summed = self._node("Add", [states, skipped])

@@ -61,6 +61,12 @@ def test_a_matrix_is_checked_before_it_is_queued(context, notes):
         matrix.queue_matrix(context, matrix.MatrixRequest(combinations, ["notes"], "lexical"))
 
 
+def test_a_missing_encoder_is_found_before_any_training(context, notes, encoder):
+    request = matrix.MatrixRequest([["notes"]], ["notes"], encoders=[encoder, "./no such folder"])
+    with pytest.raises(InputError, match="neither a folder"):
+        matrix.run_matrix(context, request, Progress(lambda *_: pytest.fail("It trained.")))
+
+
 def test_a_learning_curve_doubles_its_pairs_on_one_test_set(context, run_jobs):
     noise = random.Random(0)
     pairs = [replace(p, score=noise.randrange(6), split=None) for p in graded_pairs(160)]

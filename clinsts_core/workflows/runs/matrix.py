@@ -25,7 +25,12 @@ from clinsts_core.workflows.runs.experiments import (
     steps_of,
     train_and_predict,
 )
-from clinsts_core.workflows.runs.plan import check_trainable, new_model, settings_for
+from clinsts_core.workflows.runs.plan import (
+    check_trainable,
+    fetch_encoders,
+    new_model,
+    settings_for,
+)
 
 if TYPE_CHECKING:
     from clinsts_core.metrics import Figures, Scored
@@ -99,6 +104,8 @@ def run_matrix(
 ) -> ExperimentView:
     """Trains one model for each encoder and combination, and keeps their figures only."""
     cells, tests = _plan(context.workspace, request)
+    for cell in cells:
+        fetch_encoders(cell.settings)
     titles = [f"Model {number + 1} of {len(cells)}" for number in range(len(cells))]
     steps = steps_of(progress, titles, [len(cell.data.training) + 1 for cell in cells])
     rows = []
@@ -158,7 +165,9 @@ def _plan(workspace: Workspace, request: MatrixRequest) -> tuple[list[_Cell], li
 
 def _settings(request: MatrixRequest, sources: Collection[Source]) -> list[Settings]:
     """One for each encoder. A default encoder suits all the datasets, so that rows compare."""
-    kind = request.kind or request.options.get("kind") or MUTINDAS_KIND
+    kind = (
+        request.kind or request.options.get("kind") or (None if request.preset else MUTINDAS_KIND)
+    )
     if kind == "lexical":
         return [settings_for(kind, request.options, request.preset)]
     if request.encoders:

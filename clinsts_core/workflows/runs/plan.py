@@ -105,6 +105,15 @@ def check_trainable(settings: Settings, data: TrainingData) -> None:
     assign_folds(texts_of(data.training), folds, settings.seed)
 
 
+def fetch_encoders(settings: Settings) -> None:
+    """For work of many steps, which must not fail after hours for want of a later one's encoder."""
+    from clinsts_core.models.hub import locate_encoder
+
+    if settings.kind != "lexical":
+        for name in filter(None, (settings.encoder, settings.sentence_encoder)):
+            locate_encoder(name)
+
+
 def parse_config(content: bytes, file_name: str) -> dict[str, Any]:
     """The settings in a TOML or JSON file."""
     try:

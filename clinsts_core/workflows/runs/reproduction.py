@@ -28,7 +28,7 @@ from clinsts_core.workflows.runs.data import fingerprint_of
 from clinsts_core.workflows.runs.estimate import estimate_training
 from clinsts_core.workflows.runs.evaluation import disclosures
 from clinsts_core.workflows.runs.experiments import ExperimentView, record_experiment, steps_of
-from clinsts_core.workflows.runs.plan import Plan, TrainRequest, make_plan
+from clinsts_core.workflows.runs.plan import Plan, TrainRequest, fetch_encoders, make_plan
 from clinsts_core.workflows.runs.training import train_run
 
 KADES = "kades"
@@ -79,6 +79,7 @@ def reproduce_kades(
     Rows that an earlier call finished, with the same settings and labels, are not trained again.
     """
     plan = _plan(context.workspace, request)
+    fetch_encoders(plan.settings)
     source = plan.data.sources[0]
     identity = plan.settings.model_dump(), source.dataset.id, fingerprint_of(source.examples)
     costs = [1.0 if _base_of(row) is None else _SECOND_STAGE_COST for row in KADES_TABLE]
