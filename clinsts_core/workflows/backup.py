@@ -12,6 +12,7 @@ from clinsts_core import config
 from clinsts_core.datasets.tables import replacing
 from clinsts_core.errors import ClinSTSError, InputError
 from clinsts_core.store import archive, health, schema
+from clinsts_core.store.accounts import end_all_visits
 from clinsts_core.store.database import Database
 from clinsts_core.store.failures import DamagedError
 from clinsts_core.store.snapshot import copy_rows, write_snapshot
@@ -71,6 +72,8 @@ def restore(file: Path, folder: Path | None, overwrite: bool = False) -> dict[st
         ):
             with source.write() as session:
                 contents = health.contents(session)
+                # Someone who has signed out since the backup must not be signed in again.
+                end_all_visits(session)
                 Context(source, COMMAND_LINE).audit(session, "restore", str(file.resolve()))
             _replace(source, target)
     return contents
