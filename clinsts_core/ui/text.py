@@ -16,6 +16,7 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # in the middle of each is invisible, and hides it.
 _INSIDE_SHORTHAND = re.compile(r"(?<=:)(?=\S)|(?<=[-<>~])(?=[-=>])|(?<=www)(?=\.)|(?=@)", re.I)
 _EMPTY_SPAN = ":gray[]"
+_LONG_CELL = 28
 _JAPANESE = re.compile("[\u3040-\u30ff\u4e00-\u9fff]")
 
 
@@ -111,6 +112,8 @@ def _cell(tag: str, value: object, numeric: bool) -> str:
     else:
         text = str(value)
     attributes = ' class="cs-number"' if numeric else _language_attribute(text)
+    if not numeric and len(text) > _LONG_CELL:
+        attributes += ' class="cs-long"'
     return f"<{tag}{attributes}>{as_html(text)}</{tag}>"
 
 

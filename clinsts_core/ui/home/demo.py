@@ -24,7 +24,10 @@ def _offer(context: Context, loading: bool) -> None:
         "Try it with synthetic data",
         "English and Japanese pairs, simulated raters and quick runs. Nothing is downloaded.",
     )
-    st.button("Load the demo", disabled=loading, on_click=demo.queue_demo, args=(context,))
+    if st.button("Load the demo", disabled=loading) and not loading:
+        with errors_shown():
+            demo.queue_demo(context)
+            st.rerun()
 
 
 def _offer_removal(context: Context) -> None:

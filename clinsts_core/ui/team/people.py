@@ -111,7 +111,7 @@ def _change_account(context: Context, accounts: Sequence[people.Person]) -> None
             password = _password_input("New password")
             change_password = st.form_submit_button("Set password")
     with errors_shown():
-        if change_role:
+        if change_role and role is not None:
             people.set_role(context, name, role)
             flash(f"{name} has the {role} role.")
             st.rerun()
