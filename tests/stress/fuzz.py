@@ -51,7 +51,7 @@ def text_case(lots):
 
 def file_case(lots):
     header = ["id", "sentence1", "sentence2", "score", "split", lots.choice(("rater", "rater_a"))]
-    rows = [[p.key, *p.texts, p.score, p.split, "3"] for p in lots.sample(PAIRS, 4)]
+    rows = [[p.key, *p.texts, str(p.score), p.split, "3"] for p in lots.sample(PAIRS, 4)]
     for row in lots.sample([header, *rows], lots.randint(0, 2)):
         column = lots.randrange(len(header))
         row[column] = mutated(lots, str(row[column]), ODDITIES)[:1000]
