@@ -101,4 +101,5 @@ class Scaler:
     def scale(self, raw: Numbers) -> Numbers:
         above, spread = raw - self.low, np.subtract(self.high, self.low)
         scaled = np.divide(above, spread, out=(above > 0).astype(np.float64), where=spread > 0)
-        return np.clip(np.nan_to_num(scaled, nan=0.0), 0.0, 1.0)
+        deltas: Numbers = np.clip(np.nan_to_num(scaled, nan=0.0), 0.0, 1.0)
+        return deltas

@@ -132,7 +132,8 @@ def _spread(points: Numbers) -> Numbers:
         push = apart / distance * (1.02 - distance) / 3
         np.add.at(points, first, push)
         np.add.at(points, second, -push)
-    return points * _ROOM
+    places: Numbers = points * _ROOM
+    return places
 
 
 def canvas_asset(name: str) -> str:

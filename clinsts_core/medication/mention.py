@@ -52,6 +52,10 @@ class Mention:
     def node(self) -> str:
         return node_name(self.agents)
 
+    @property
+    def is_injected(self) -> bool:
+        return self.route in ("intravenous", "intramuscular", "subcutaneous", "intrathecal")
+
     def describe(self) -> dict[str, str]:
         """Each part in words, and "" for one that is not said."""
         strength, dose = self.strength, self.dose

@@ -10,11 +10,21 @@ from typing import NamedTuple
 from clinsts_core.medication.lexicon import Agents, Lexicon
 from clinsts_core.medication.phrases import Phrase
 from clinsts_core.medication.schedule import TIMING
-from clinsts_core.medication.tokens import CLOSE, DRUG, OPEN, STOP, WORD, Tokens, symbols, tokenize
+from clinsts_core.medication.tokens import (
+    CLOSE,
+    DRUG,
+    OPEN,
+    STOP,
+    WORD,
+    Tokens,
+    each_symbol,
+    symbols,
+    tokenize,
+)
 from clinsts_core.medication.words import KATAKANA, listed
 
-DASH, SLASH, PLUS, DOT, OF, ON, FOR, WITH = symbols("DASH SLASH PLUS DOT OF ON FOR WITH")
-TEST, TESTED, SUPPLEMENT, COLON, COMMA = symbols("TEST TESTED SUPPLEMENT COLON COMMA")
+DASH, SLASH, PLUS, DOT, OF, ON, FOR, WITH = each_symbol("DASH SLASH PLUS DOT OF ON FOR WITH")
+TEST, TESTED, SUPPLEMENT, COLON, COMMA = each_symbol("TEST TESTED SUPPLEMENT COLON COMMA")
 _VERBS = symbols("GIVE TAKING")
 _BEFORE_NAME = _VERBS + symbols("STOP COMMA AND OR COLON THEN ON OF CLOSE MARK DASH")
 _AFTER_NAME = symbols("FORM COUNT NUMBER ROUTE")
@@ -219,11 +229,13 @@ def _start_of_name(tokens: Tokens, end: int, floor: int) -> int:
             first -= 1
     elif first > floor and tokens.at(first - 1) == WORD:
         earlier = tokens.values[first - 1]
-        if tokens.japanese and len(tokens.values[first]) <= 2 and len(earlier) > 2:
+        if tokens.values[first].isascii() and len(earlier) > 2 and not earlier.isascii():
             return first - 1  # ゾルブラックスLA
         opens = tokens.at(first - 2) in _BEFORE_NAME
         if opens and earlier.isascii() and not earlier.endswith((*_INFLECTED, "s")):
             return first - 1
+    elif first - 1 > floor and tokens.symbols[first - 2 : first] == WORD + DOT:
+        return first - 2 if len(tokens.values[first - 2]) > 1 else first
     return first
 
 
@@ -250,7 +262,7 @@ def _is_prescribed(
         shaped = len(after) > 1 and after[1].kind == "form"
         return unit in _DRUG_UNITS and (directed or shaped or anchor.value.unit in ("mg", "mcg"))
     if formed:
-        return directed and tokens.at(first - 1) in _BEFORE_NAME
+        return directed and tokens.at(first - 1) in _VERBS + STOP + ON
     if anchor.kind in ("each", "total"):
         return anchor.value is not None
     capital = tokens.text[tokens.span(first, end)[0]].isupper()

@@ -16,11 +16,21 @@ from clinsts_core.medication.mention import Mention
 from clinsts_core.medication.names import is_ambiguous, resolve_names
 from clinsts_core.medication.phrases import Phrase, find_phrases
 from clinsts_core.medication.schedule import FREQUENCIES, TIMING
-from clinsts_core.medication.tokens import AND, DRUG, OPEN, STOP, WORD, Tokens, symbols, tokenize
+from clinsts_core.medication.tokens import (
+    AND,
+    DRUG,
+    OPEN,
+    STOP,
+    WORD,
+    Tokens,
+    each_symbol,
+    symbols,
+    tokenize,
+)
 
 Order = tuple[Phrase | None, list[Phrase]]
 
-GIVE, OF, COMMON, COLON, TO = symbols("GIVE OF COMMON COLON TO")
+GIVE, OF, COMMON, COLON, TO = each_symbol("GIVE OF COMMON COLON TO")
 _BEFORE_COUNT = symbols(
     "GIVE TAKING STOP COMMA DASH COLON THEN AND OPEN CLOSE FORM COUNT MASS DRUG ROUTE TO"
     " NUMBER VOLUME PERCENT PERIODIC TIME"
@@ -44,6 +54,7 @@ def parse(text: str, lexicon: Lexicon | None = None) -> list[Mention]:
     lexicon = lexicon or bundled_lexicon()
     tokens = tokenize(text, lexicon)
     orders: list[Order] = []
+    fragment: list[Phrase] = []
     follows_order = under_allergies = False
     for sentence in _sentences(find_phrases(tokens)):
         phrases = _relevant(tokens, resolve_names(tokens, sentence, lexicon))
@@ -53,14 +64,19 @@ def parse(text: str, lexicon: Lexicon | None = None) -> list[Mention]:
             found = _prescribed(tokens, phrases, under_allergies)
             under_allergies = under_allergies and not found
             orders += found
-            follows_order = bool(found)
+            follows_order, fragment = bool(found), []
             continue
         under_allergies = _is_allergy_heading(tokens, sentence)
+        # The full stop in "2 g. IV daily" ends no sentence.
+        is_fragment = [p.kind for p in phrases if p.kind != "limit"] == ["quantity"]
+        phrases, fragment = fragment + phrases, []
         if follows_order and _continues(tokens, phrases):
             orders[-1][1].extend(phrases)
         elif _stands_alone(tokens, phrases):
             orders.append((None, phrases))
             follows_order = True
+        elif is_fragment and _other_words(tokens, phrases) == 0:
+            fragment = phrases[-2:]
         elif any(phrase.kind in ("elsewhere", "allergy") for phrase in sentence):
             follows_order = False
     if tokens.japanese:
@@ -107,7 +123,7 @@ def _relevant(tokens: Tokens, phrases: list[Phrase]) -> list[Phrase]:
         elif kind == "elsewhere":
             muted = True
         elif kind == "separator" and not tokens.japanese:
-            muted = muted or tokens.symbols[phrase.first : phrase.end + 1] == AND + WORD
+            muted = muted or _starts_clause(tokens, phrase, kept)
         elif tokens.symbols.count(WORD, last_end, phrase.first) > _FURTHEST_WORDS * (
             1 + tokens.japanese
         ):
@@ -116,6 +132,13 @@ def _relevant(tokens: Tokens, phrases: list[Phrase]) -> list[Phrase]:
         if not muted or kind in ("separator", "allergy", "elsewhere"):
             kept.append(phrase)
     return kept
+
+
+def _starts_clause(tokens: Tokens, separator: Phrase, earlier: list[Phrase]) -> bool:
+    """ "And swims daily" turns to something else, but "swish and spit daily" does not."""
+    if tokens.symbols[separator.first : separator.end + 1] != AND + WORD:
+        return False
+    return tokens.values[separator.end].endswith(("s", "ed", "ing")) or _is_scheduled(earlier[-4:])
 
 
 def _give_role(marker: Phrase, earlier: list[Phrase], later: list[Phrase]) -> None:

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from clinsts_core.medication.tokens import NUMBER, OPEN, SYMBOLS, Tokens, symbols
-from clinsts_core.medication.words import data_table
+from clinsts_core.medication.mention import Mention, Span
+from clinsts_core.medication.tokens import NUMBER, OPEN, SYMBOLS, Tokens, each_symbol, symbols
+from clinsts_core.medication.words import data_table, of_form
 
-MASS, VOLUME, PERCENT, COUNT, BODY, FORM = symbols("MASS VOLUME PERCENT COUNT BODY FORM")
-PERIODIC, OTHER, APART, SLASH, TIME, ROUTE = symbols("PERIODIC OTHER APART SLASH TIME ROUTE")
-WEEKDAY, CLOCK, RATE, DASH, KAI, X, IN = symbols("WEEKDAY CLOCK RATE DASH KAI X IN")
+MASS, VOLUME, PERCENT, COUNT, BODY, FORM = each_symbol("MASS VOLUME PERCENT COUNT BODY FORM")
+PERIODIC, OTHER, APART, SLASH, TIME, ROUTE = each_symbol("PERIODIC OTHER APART SLASH TIME ROUTE")
+WEEKDAY, CLOCK, RATE, DASH, KAI, X, IN = each_symbol("WEEKDAY CLOCK RATE DASH KAI X IN")
 _PERIODS = symbols("PERIOD JPERIOD PERIODIC")
 _COUNTING = symbols("NUMBER ONCE")
 _TIMES = symbols("TIMES X KAI DOSES")
@@ -45,6 +46,11 @@ class Quantity:
     counted: bool = False
     # Written as 5/325, which no range is.
     slashed: bool = False
+
+
+def mark(tokens: Tokens, mention: Mention, part: str, phrase: Phrase) -> None:
+    """Records that this phrase gave that part of the mention."""
+    mention.spans.append(Span(part, *tokens.span(phrase.first, phrase.end)))
 
 
 Reading = tuple[str, Any]
@@ -249,6 +255,8 @@ def _amount(tokens: Tokens, first: int, end: int) -> Reading:
             quantity.unit, quantity.role = f"{quantity.unit}/{values[at]}", "dose"
         elif found[at] in _PERIODS and values[at] == HOURS_A_DAY:
             quantity.role = "total"
+        elif found[at] in _PERIODS and found[unit_at] == VOLUME:
+            return "aside", None  # the speed of an infusion
         elif found[at] in _PERIODS:
             period = {1: "h", 168: "week", 720: "month", 8760: "year"}.get(values[at], "min")
             quantity.unit = f"{quantity.unit}/{size}{period}"
@@ -263,7 +271,7 @@ def _count(tokens: Tokens, first: int, end: int) -> Reading:
     numbers = tuple(_values(tokens, first, end, NUMBER)) or (1.0,)
     unit = tokens.values[end - 1] or "dose"
     if tokens.symbols[end - 1] == FORM:
-        unit = {"eye drops": "drop", "ear drops": "drop", "nasal spray": "spray"}.get(unit, unit)
+        unit = of_form("form_units", unit) or unit
     return "quantity", Quantity(numbers, unit, counted=True)
 
 

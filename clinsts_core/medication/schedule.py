@@ -74,7 +74,8 @@ def _within_a_day(
             bounds = (low, high, *stated[1].value)
             return PerDay(min(bounds), max(bounds)), stated[:2]
         # "Three times a day with meals and at bedtime" is four.
-        if len(times) == 1 and times[0].value == ["night"] and high > 1 and not tokens.japanese:
+        at_night = len(times) == 1 and times[0].value == ["night"] and not tokens.japanese
+        if at_night and high == len(_MEALS):
             before = tokens.symbols[stated[0].end : times[0].first]
             if any(symbol in _ADDING for symbol in before[-2:]):
                 return PerDay(low + 1, high + 1), [stated[0], *times]

@@ -32,12 +32,17 @@ _CLASSES = sorted(
 SYMBOLS = {name: chr(0x80 + number) for number, name in enumerate(_CLASSES)}
 
 
+def each_symbol(names: str) -> list[str]:
+    return [SYMBOLS[name] for name in names.split()]
+
+
 def symbols(names: str) -> str:
-    return "".join(SYMBOLS[name] for name in names.split())
+    """The symbols side by side: a set to test with `in`, or a sequence to compare with."""
+    return "".join(each_symbol(names))
 
 
-DRUG, WORD, MARK, NUMBER, SKIP, STOP, COMMON = symbols("DRUG WORD MARK NUMBER SKIP STOP COMMON")
-OPEN, CLOSE, COUNT, AND, DASH = symbols("OPEN CLOSE COUNT AND DASH")
+DRUG, WORD, MARK, NUMBER, SKIP, STOP, COMMON = each_symbol("DRUG WORD MARK NUMBER SKIP STOP COMMON")
+OPEN, CLOSE, COUNT, AND, DASH = each_symbol("OPEN CLOSE COUNT AND DASH")
 _ABBREVIATED = symbols("MASS VOLUME COUNT ROUTE RATE PERIOD PRN TIME CLOCK OD DAYS MEALS")
 _AFTER_ROMAN_ONE = symbols("COUNT ROUTE RATE OD")
 _DIRECTING = symbols("RATE ROUTE PRN EVERY PERIODIC ONCE GIVE")

@@ -39,6 +39,12 @@ def listed(name: str) -> frozenset[str]:
     return frozenset(data_table("english")[name].split("|"))
 
 
+def of_form(table: str, form: str | None) -> str | None:
+    """The form's entry in `form_units` or `form_routes`."""
+    entries: dict[str | None, str] = data_table("english")[table]
+    return entries.get(form)
+
+
 class _Folding(dict[int, str]):
     """Each character's normal lower-case form, where that is one character too."""
 

@@ -5,6 +5,7 @@ const HINT = "Click two drugs for their path, or an edge for its ratings.";
 const ACCENT = "#1b87a0";
 // Beyond this many edges, they are left out while the view moves.
 const MANY_EDGES = 1200;
+const MANY_NODES = 200;
 
 function channels(colour) {
   if (!colour.startsWith("#")) return colour.match(/[\d.]+/g).slice(0, 3).map(Number);
@@ -51,7 +52,7 @@ class GraphCanvas {
     this.network.on("hoverEdge", ({ edge }) => this.hint(this.edges.get(edge).about, true));
     this.network.on("blurNode", () => this.hint());
     this.network.on("blurEdge", () => this.hint());
-    this.network.on("resize", () => this.fit(false));
+    this.network.on("resize", () => this.zoom === 1 && this.fit(false));
     this.network.on("afterDrawing", (context) => this.drawPath(context));
     this.part("search").oninput = () => this.search();
     this.part("search").onkeydown = (event) => {
@@ -74,7 +75,8 @@ class GraphCanvas {
     Object.assign(this, { drawing, route, ends, shown, picked: null });
     if (isNew) this.load();
     this.paint();
-    if (isNew || this.part("reach").value) this.fit(!isNew);
+    if (this.zoom > 1 && route) this.network.fit({ nodes: route.path, maxZoomLevel: 0.45, animation: !isNew });
+    else if (isNew || this.part("reach").value) this.fit(!isNew);
     this.root.dataset.path = JSON.stringify(route?.path ?? []);
   }
 
@@ -82,7 +84,10 @@ class GraphCanvas {
     const { nodes, edges, legend } = this.drawing;
     const many = edges.length > MANY_EDGES;
     this.network.setOptions({ interaction: { hideEdgesOnDrag: many, hideEdgesOnZoom: many } });
+    // A large graph is seen from further away, so its nodes are drawn larger.
+    this.zoom = Math.max(1, Math.min(Math.sqrt(nodes.length / MANY_NODES), 2));
     this.group = null;
+    this.painted = new Map();
     this.edges.clear();
     this.nodes.clear();
     this.nodes.add(nodes.map(({ id, label, shape, x, y }) => ({ id, label, shape, x, y })));
@@ -180,6 +185,16 @@ class GraphCanvas {
     this.hint();
   }
 
+  // vis-network is slow to restyle an item, so it is told only of those that changed.
+  restyle(set, items) {
+    set.update(items.filter((item) => {
+      const [key, style] = [`${set === this.nodes} ${item.id}`, JSON.stringify(item)];
+      const changed = this.painted.get(key) !== style || !set.get(item.id);
+      this.painted.set(key, style);
+      return changed;
+    }));
+  }
+
   paintNodes(lit, visible, chosen) {
     const { text, paper, face } = this.look;
     const degrees = new Map();
@@ -192,7 +207,7 @@ class GraphCanvas {
       { id, color: "#8a99a3", drugClass: "not rated", place: { label: id, shape: "dot", x: anchor.x + 80, y: anchor.y - 70 + 140 * at } }
     ));
     this.nodes.remove(this.nodes.getIds({ filter: ({ id }) => !degrees.has(id) }));
-    this.nodes.update([...this.drawing.nodes, ...guests].map(({ id, color, drugClass, atc, place }) => {
+    this.restyle(this.nodes, [...this.drawing.nodes, ...guests].map(({ id, color, drugClass, atc, place }) => {
       const faded = lit !== null && !lit.has(id);
       const isChosen = chosen.has(id);
       return {
@@ -200,7 +215,7 @@ class GraphCanvas {
         ...place,
         about: [id, drugClass, atc].filter(Boolean).join(" · "),
         hidden: visible !== null && !visible.has(id),
-        size: isChosen ? 21 : Math.min(8 + 2.6 * Math.sqrt(degrees.get(id)), 20),
+        size: this.zoom * (isChosen ? 21 : Math.min(8 + 2.6 * Math.sqrt(degrees.get(id)), 20)),
         borderWidth: isChosen ? 4 : 1.5,
         color: { background: faded ? blend(color, paper, 0.45) : color, border: paper },
         shadow: { enabled: isChosen, color: translucent(color, 0.7), size: 16, x: 0, y: 0 },
@@ -219,7 +234,7 @@ class GraphCanvas {
       const { id, from, to, w, pairs } = edge;
       const taken = onPath.has(edgeKey(from, to));
       const near = this.picked === null ? !this.steps.length && lit?.has(from) && lit.has(to) : [from, to].includes(this.picked);
-      const alpha = (0.2 + 0.05 * w) * (lit === null || near ? 1 : 0.55);
+      const alpha = ((0.2 + 0.05 * w) / this.zoom) * (lit === null || near ? 1 : 0.55);
       return {
         id, from, to, rated: edge,
         about: `${from} – ${to} · weight ${w.toFixed(2)} · rated pairs: ${pairs}`,
@@ -232,7 +247,7 @@ class GraphCanvas {
       id: `prior ${at}`, from, to, about: "A prior: same drug class, no rating", width: 4,
       dashes: [8, 10], color: { color: ACCENT, inherit: false },
     }));
-    this.edges.update([...rated, ...priors]);
+    this.restyle(this.edges, [...rated, ...priors]);
   }
 
   // The path's weights and names, in pills that keep their size at any zoom.
@@ -240,7 +255,7 @@ class GraphCanvas {
     const chosen = (this.chosen ?? []).filter((id) => this.nodes.get(id));
     if (!chosen.length) return;
     const place = (id) => this.network.canvasToDOM(this.network.getPosition(id));
-    const radius = 23 * this.network.getScale();
+    const radius = 23 * this.zoom * this.network.getScale();
     const taken = chosen.map((id) => ({ ...place(id), width: 2 * radius, height: 2 * radius }));
     const pill = (text, size, colours, choose) => {
       context.font = `600 ${size}px ${this.look.face}`;

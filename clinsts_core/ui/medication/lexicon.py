@@ -54,15 +54,19 @@ def _try_parser(context: Context) -> None:
         source = read_text(InputFile(upload.name, upload.getvalue())) if upload else typed
         texts = lexicon.lines_of(source)
         parsed = list(zip(texts, lexicon.parse_texts(context, texts), strict=True))
+        short = len(texts) <= _MOST_MARKED
         rows = [
-            {"Text": number, **{name.capitalize(): value for name, value in m.describe().items()}}
-            for number, (_, mentions) in enumerate(parsed, start=1)
+            {
+                "Text": number if short else text,
+                **{name.capitalize(): value for name, value in m.describe().items()},
+            }
+            for number, (text, mentions) in enumerate(parsed, start=1)
             for m in mentions
         ]
         if not rows:
             st.caption("No prescription was found.")
-        elif len(texts) > _MOST_MARKED:
-            st.dataframe([row | {"Text": texts[row["Text"] - 1]} for row in rows], hide_index=True)
+        elif not short:
+            st.dataframe(rows, hide_index=True)
         else:
             lines = "".join(f"<p>{marked_html(text, marks_of(m))}</p>" for text, m in parsed)
             st.html(f'<div class="cs-pair">{lines}</div>')
