@@ -38,7 +38,9 @@ def _umap(vectors: Vectors, seed: int) -> Vectors:
     import umap
 
     # A spectral start is not reproducible when the neighbour graph falls into pieces.
-    reducer = cast("Any", umap).UMAP(min_dist=0.25, init="pca", random_state=seed, n_jobs=1)
+    reducer = cast("Any", umap).UMAP(
+        min_dist=0.25, init="pca", random_state=seed, n_jobs=1, compatibility_layout=True
+    )
     return np.asarray(reducer.fit_transform(vectors), dtype=np.float32)
 
 

@@ -10,7 +10,13 @@ import plotly.graph_objects as go
 from clinsts_core.analysis.comparison import Difference
 from clinsts_core.analysis.embedding import sample_rows
 from clinsts_core.analysis.figures.errors import MOST_POINTS
-from clinsts_core.analysis.figures.grids import error_bars, forest, heat_map, short_label
+from clinsts_core.analysis.figures.grids import (
+    error_bars,
+    forest,
+    heat_map,
+    named_axis,
+    short_label,
+)
 from clinsts_core.analysis.leaderboard import Comparison, Entrant
 from clinsts_core.analysis.summaries import SMALL_SET, Mask, summarize
 from clinsts_core.estimate import Estimate
@@ -78,9 +84,11 @@ def confusion_matrix(run: Entrant) -> go.Figure:
 
 def error_by_true_score(comparison: Comparison) -> go.Figure:
     groups = np.array(comparison.grouping.groups)
+    classes = true_classes(comparison.entrants[0].scored.truth)
+    ticks = [f"{score} (n = {(classes == score).sum():,})" for score in SCORES]
     figure = go.Figure()
     for place, run in enumerate(comparison.entrants):
-        errors, classes = run.scored.scores - run.scored.truth, true_classes(run.scored.truth)
+        errors = run.scored.scores - run.scored.truth
         estimates = [
             summarize(errors[classes == score], groups[classes == score]).mean_abs_error
             for score in SCORES
@@ -96,7 +104,7 @@ def error_by_true_score(comparison: Comparison) -> go.Figure:
         )
     return figure.update_layout(
         title="Error by true score",
-        xaxis={"title": "True score", "dtick": 1},
+        xaxis=named_axis(ticks, title="True score"),
         yaxis_title="Mean absolute error",
         showlegend=True,
         height=340,

@@ -71,7 +71,7 @@ def error_bars(estimates: Sequence[Estimate]) -> dict[str, Any]:
         "array": [reach(estimate.high, estimate.value) for estimate in estimates],
         "arrayminus": [reach(estimate.low, estimate.value) for estimate in estimates],
         "thickness": 1.5,
-        "width": 3,
+        "width": 0,
     }
 
 

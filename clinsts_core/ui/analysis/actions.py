@@ -47,7 +47,6 @@ def selection_actions(context: Context, run: str, pair_ids: Sequence[int]) -> No
                 exploring.save_slice(context, name, pair_ids)
                 flash(f"Saved. '{name.strip()}' is now under Slices.")
                 st.rerun()
-    st.space("stretch")
 
 
 def send_button(

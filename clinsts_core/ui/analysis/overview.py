@@ -34,8 +34,8 @@ def clusters_tab(context: Context, view: MapView) -> None:
         show_chart(cluster_boxes(view.points, view.clusters), key="errors.boxes")
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(
-                "Where two notches do not overlap, the medians probably differ. The dashed line "
-                "is the mean; outliers are not drawn.",
+                "A notch is a rough 95% interval of the median, as if all pairs were unrelated. "
+                "The dashed line is the mean; outliers are not drawn.",
                 width="stretch",
             )
             figure_format_control()
@@ -118,7 +118,8 @@ def _suspects_panel(
     with st.container(horizontal=True, vertical_alignment="center"):
         selection_actions(context, run, pair_ids)
         export_menu(context, "Suspects", lambda: as_table("Suspects", records))
-    pair_detail(context, run, pair_table(records, pair_ids), view)
+    opened = pair_table(records, pair_ids)
+    pair_detail(context, run, opened, view, str(records[pair_ids.index(opened)]["Reason"]))
 
 
 def _show_button(view: MapView, option: str) -> None:

@@ -10,7 +10,7 @@ from clinsts_core.analysis.importance import WordEffect
 from clinsts_core.pairs import TextPair
 from clinsts_core.text.differences import differing_spans
 from clinsts_core.ui.analysis.actions import send_button
-from clinsts_core.ui.messages import errors_shown
+from clinsts_core.ui.messages import errors_shown, notice
 from clinsts_core.ui.text import Mark, plain, sentence_pair, text_table
 from clinsts_core.ui.tiles import Tile, tiles
 from clinsts_core.workflows.analysis import inspecting
@@ -24,7 +24,9 @@ _LEAST_EFFECT = 0.05
 _MOST_WORDS_LISTED = 8
 
 
-def pair_detail(context: Context, run: str, pair_id: int, view: MapView | None) -> None:
+def pair_detail(
+    context: Context, run: str, pair_id: int, view: MapView | None, doubt: str = ""
+) -> None:
     detail = inspecting.inspect_pair(context, pair_id)
     pair = detail.pair
     with st.container(border=True, key="open_pair"):
@@ -32,6 +34,8 @@ def pair_detail(context: Context, run: str, pair_id: int, view: MapView | None) 
             st.markdown(f"**Pair {plain(pair.key)}**", width="content")
             st.caption("Click a row above to open another.", width="stretch")
             send_button(context, run, [pair_id], "Send this pair to be rated", key="pair")
+        if doubt:
+            notice(f"{doubt}.")
         first, second = (
             [Mark(start, end, _ORANGE) for start, end in spans]
             for spans in differing_spans(*pair.texts)

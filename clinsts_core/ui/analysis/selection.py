@@ -61,9 +61,9 @@ def selection_panel(
     with st.container(horizontal=True, vertical_alignment="center"):
         if narrowed:
             selection_actions(context, run, pair_ids)
-        else:
-            st.caption("Select pairs to send them to be rated, or to save them.", width="stretch")
         export_menu(context, "Pairs", lambda: as_table("Pairs", _records(context, view, rows)))
+        if not narrowed:
+            st.caption("Select pairs to send them to be rated, or to save them.")
     opened = pair_table(_records(context, view, rows[:MOST_ROWS]), pair_ids)
     if len(rows) > MOST_ROWS:
         st.caption(f"The {MOST_ROWS} largest errors of {len(rows):,} pairs. The export has all.")
