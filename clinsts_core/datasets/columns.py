@@ -15,6 +15,7 @@ from clinsts_core.errors import InputError
 
 _SAMPLE_ROWS = 1_000
 _LONGEST_HEADING = 100
+_MOST_NAMES_SHOWN = 6
 _CODE = re.compile(r"[A-Za-z_.:#-]*\d[\w.:-]*", re.ASCII)
 _EXAMPLE = "--columns sentence1=NAME,sentence2=NAME,score=NAME (names, or positions from 1)"
 _STS_BENCHMARK = {"score": 4, "sentence1": 5, "sentence2": 6}
@@ -140,9 +141,15 @@ def recognise_columns(table: Table, chosen: Mapping[str, str] | None = None) -> 
         warnings.append(f"The column '{table.header[splits[0]]}' was read as the split.")
     numeric = [table.header[i] for i in unused if values[i] and _mostly(is_number, values[i])]
     if numeric and not raters and "score" not in roles and "score" not in chosen:
+        names = " or ".join(f"'{name}'" for name in numeric[-_MOST_NAMES_SHOWN:])
         warnings.append(
-            f"No score column was recognised. If '{numeric[-1]}' is one, "
-            "name it with --columns score=NAME."
+            f"No score column was recognised. If {names} is one, name it with "
+            "--columns score=NAME, or with --columns rater_a=NAME if it is one rater's."
+        )
+    if raters and (doubtful := list(filter(headings.is_about_raters, numeric))):
+        warnings.append(
+            f"Kept as metadata, not as ratings: {', '.join(doubtful)}. "
+            "--columns rater_a=NAME reads one as a rater's."
         )
     metadata = {table.header[i].removeprefix(headings.METADATA_PREFIX): i for i in unused}
     return Columns(roles, raters, metadata, tuple(warnings))
@@ -168,10 +175,13 @@ def _by_name(table: Table, free: list[int], chosen: Mapping[str, str]) -> dict[s
         is_doubtful = is_long and role in ("id", "score") and "reference_score" not in candidates
         if len(indices) > 1 and (len(exact) != 1 or is_doubtful):
             names = " and ".join(f"'{table.header[i]}' (column {i + 1})" for i in indices)
-            raise InputError(
-                f"In {table.name}, {names} could each be the {role}.",
-                f"Choose one, as in --columns {role}={indices[0] + 1}.",
-            )
+            remedy = f"Choose one, as in --columns {role}={indices[0] + 1}."
+            if role == "score" and not is_long:
+                remedy += (
+                    " If each is one rater's, write "
+                    f"--columns rater_a={indices[0] + 1},rater_b={indices[1] + 1}."
+                )
+            raise InputError(f"In {table.name}, {names} could each be the {role}.", remedy)
         roles[role] = (exact or indices)[0]
     return roles
 
@@ -224,7 +234,8 @@ def _are_ids(cells: list[str], is_numeric: bool, numeric_columns: int) -> bool:
         return False
     if not is_numeric:
         return True
-    return all(map(str.isdecimal, cells)) and (numeric_columns > 1 or len(cells) > 6)
+    is_padded = any(len(cell) > 1 and cell.startswith("0") for cell in cells)
+    return all(map(str.isdecimal, cells)) and (numeric_columns > 1 or len(cells) > 6 or is_padded)
 
 
 def _count_up(cells: list[str]) -> bool:

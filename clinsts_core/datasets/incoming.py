@@ -11,6 +11,7 @@ from clinsts_core.pairs import Scale
 
 SCORE_SOURCES = ("adjudicated", "imported", "ratings")
 PURPOSES = ("study", "practice", "gold", "repeat", "re-rate", "imported")
+_SPREADSHEET_ERRORS = ("#NAME?", "#REF!", "#VALUE!", "#N/A", "#ERROR!")
 
 
 class BadRowError(Exception):
@@ -68,6 +69,10 @@ def check_pair(pair: NewPair, scale: Scale) -> None:
     for which, text in (("first", pair.sentence1), ("second", pair.sentence2)):
         if not text.strip():
             raise BadRowError(f"The {which} sentence is empty.")
+        if text in _SPREADSHEET_ERRORS:
+            raise BadRowError(
+                f"The {which} sentence is {text}: a spreadsheet took it for a formula."
+            )
         if len(text) > limits.MOST_SENTENCE_CHARACTERS:
             raise BadRowError(
                 f"The {which} sentence has {len(text):,} characters; "

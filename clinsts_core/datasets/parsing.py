@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -28,10 +28,8 @@ from clinsts_core.errors import InputError
 from clinsts_core.pairs import Scale, TextPair, ordered
 from clinsts_core.progress import SILENT, Progress
 
-__all__ = ["Parsed", "clean_text", "parse_pairs", "read_gold", "stated_scale"]
-
-# How R, Excel and databases write a missing value.
-_MISSING = frozenset({"na", "n/a", "#n/a", "null", "none"})
+# How R, Excel, databases and people write a missing value.
+_MISSING = frozenset({"na", "n/a", "#n/a", "null", "none", *"-–—－ー"})
 _YES, _NO = ("true", "yes", "1"), ("false", "no", "0")
 _ROWS_A_REPORT = 5_000
 
@@ -64,12 +62,25 @@ def parse_pairs(
     parsed.pairs = gatherer.pairs
     for word, count in reader.missing_words.items():
         parsed.warnings.append(f"A score of '{word}' was read as unrated ({count:,} in all).")
+    parsed.warnings += _doubts_about_raters(parsed.pairs)
     if repeated := gatherer.repeated_rows:
         parsed.warnings.append(
             f"Rows that repeat an earlier row, id and all, were counted once ({len(repeated):,} "
             f"in all, the first at row {repeated[0]})."
         )
     return parsed
+
+
+def _doubts_about_raters(pairs: Sequence[NewPair]) -> list[str]:
+    spellings: defaultdict[str, list[str]] = defaultdict(list)
+    for name in dict.fromkeys(rating.rater for pair in pairs for rating in pair.ratings):
+        spellings["".join(unicodedata.normalize("NFKC", name).casefold().split())].append(name)
+    return [
+        f"{' and '.join(map(repr, names))} count as different raters. "
+        "If they are one person, spell the name one way."
+        for names in spellings.values()
+        if len(names) > 1
+    ]
 
 
 def stated_scale(table: Table, columns: Columns) -> Scale | None:

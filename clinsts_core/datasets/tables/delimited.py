@@ -32,6 +32,7 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _INSIDE_QUOTES = re.compile(r'(?:[^"]++|"")*+')
 _BACKSLASH_QUOTED = re.compile(r'((?:[^"\\]++|\\.)*+)"')
 _OPENING = re.compile(r' *"')
+_COMMA_IN_TEXT = re.compile(r",(?!\d)")
 _SPACES = re.compile(r" *")
 _ENOUGH_ROWS_SHARE = 0.5
 
@@ -173,7 +174,9 @@ def _likeliest_delimiter(sample: list[str], extension: str, is_header: HeaderTes
         regularity[delimiter] = regular / max(1, len(rows))
     if regularity["\t"] >= _ENOUGH_ROWS_SHARE:
         return "\t"
-    best = max(regularity, key=regularity.__getitem__)
+    # Within a sentence, a space follows a comma or a semicolon.
+    text = "".join(sample)
+    best = max(regularity, key=lambda d: (regularity[d], text.count(d) > text.count(f"{d} ")))
     if regularity[best] >= _ENOUGH_ROWS_SHARE:
         return best
     return "," if extension == "csv" else "\t"
@@ -189,24 +192,36 @@ def _is_padded(sample: list[str], delimiter: str) -> bool:
 def _tabs_are_quoted(file: InputFile, encoding: str) -> bool:
     """Whether a program that quotes wrote this file: many corpora are tabs without quoting."""
     marks: Counter[str] = Counter()
+    bare_widths: set[int] = set()
+    joined_widths: Counter[int] = Counter()
     lines = _Lines(text_lines(file, encoding))
     dialect = _Dialect("\t")
     for line in lines:
         if '"' not in line:
+            marks["bare semicolon"] += ";" in line
             marks["bare row"] += "\t" in line.strip()
-            marks["bare comma"] += "," in line
+            marks["bare comma"] += bool(_COMMA_IN_TEXT.search(line))
+            bare_widths.add(line.count("\t") + 1)
             continue
         as_typed = line.removesuffix("\n").split("\t")
         for cell in dialect.quoted_cells(line, lines):
             if cell in as_typed:
                 marks["stray"] += '"' in cell
-                marks["bare comma"] += "," in cell
+                marks["bare comma"] += bool(_COMMA_IN_TEXT.search(cell))
+            elif "\t" in cell and "\n" not in cell and '"' not in cell:
+                joined_widths[len(as_typed)] += 1
             elif any(character in cell for character in '"\t\n'):
                 marks["needed"] += 1
             else:
                 marks["quoted comma" if "," in cell else "quoted"] += 1
+                marks["quoted semicolon"] += ";" in cell
+    # Marks around a tab are stray ones if the row is as wide as the others without them.
+    for width, count in joined_widths.items():
+        marks["stray" if width in bare_widths else "needed"] += count
     if marks["needed"] or marks["stray"]:
         return marks["needed"] >= marks["stray"] or marks["bare row"] == 0 < marks["quoted"]
-    # R quotes all text, and Excel quotes each cell with a comma.
-    like_excel = marks["quoted comma"] and not marks["bare comma"]
-    return bool(like_excel) or marks["bare row"] <= 1 < marks["quoted"] + marks["quoted comma"]
+    # R quotes all text, and Excel quotes each cell with its locale's list separator.
+    like_excel = any(
+        marks[f"quoted {s}"] and not marks[f"bare {s}"] for s in ("comma", "semicolon")
+    )
+    return like_excel or marks["bare row"] <= 1 < marks["quoted"] + marks["quoted comma"]

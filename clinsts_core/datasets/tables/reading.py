@@ -42,6 +42,7 @@ _MARKUP_START = re.compile(r"\s*<(?:\?xml|!doctype|html|table)", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[.。．!?！？]\s*$")
 _MOST_TITLE_ROWS = 30
 _LONGEST_HEADING = 30
+_NEARLY_ALL = 0.95
 # Benchmark files carry notes in extra cells. In a narrow file, an extra cell is a stray tab.
 _LEAST_RAGGED_COLUMNS = 5
 
@@ -76,12 +77,19 @@ class Table:
             if shielded:
                 cells = [formulas.unshield(cell) for cell in cells]
             problem = row.problem
-            if len(cells) > width and not is_blank(cells[width:]):
+            if len(cells) > width and (not is_blank(cells[width:]) or self._has_slipped(cells)):
                 problem = (
-                    f"It has {_extent(cells)} cells, and the table has {width} columns. "
-                    "Put quotation marks around any text that holds the delimiter."
+                    f"It has {max(_extent(cells), width + 1)} cells, and the table has {width} "
+                    "columns. Put quotation marks around any text that holds the delimiter."
                 )
             yield Row(row.number, cells[:width] + [""] * (width - len(cells)), problem)
+
+    def _has_slipped(self, cells: list[str]) -> bool:
+        """Whether an unquoted comma pushed text into a last column that was empty."""
+        used = cells[: len(self.header)]
+        if self.grid.delimiter not in (",", ";") or not used[-1].strip():
+            return False
+        return any(cell.startswith(" ") and not is_number(cell) for cell in used[1:])
 
 
 def read_table(
@@ -167,14 +175,30 @@ def _start(sample: list[Row], header: bool | None, is_header: HeaderTest) -> tup
     start = 0
     if statistics.median_high(widths) > 1:
         start = next(index for index, width in enumerate(widths) if width > 1)
+    start = _below_title(sample, widths, start)
     body = [row.cells for row in sample[start + 1 :]]
     return start, bool(header) or _looks_like_header(sample[start].cells, body)
 
 
+def _below_title(sample: list[Row], widths: list[int], start: int) -> int:
+    """A title of several cells is narrower than the table, and an empty row sets it apart."""
+    gaps = [i for i in range(1, len(sample)) if sample[i].number > sample[i - 1].number + 1]
+    below = max((i for i in gaps if i <= _MOST_TITLE_ROWS), default=0)
+    if not start < below < len(sample) - 1 or max(widths[:below]) >= min(widths[below:]):
+        return start
+    texts = (cell for row in sample[:below] for cell in row.cells)
+    return start if any(map(_SENTENCE_END.search, texts)) else below
+
+
 def _looks_like_header(cells: list[str], body: list[list[str]]) -> bool:
-    """Short names, with numbers or much longer text below one of them."""
+    """Names, with numbers, whole sentences or much longer text below them."""
     names = [cell.strip() for cell in cells]
-    if any(is_number(n) or len(n) > _LONGEST_HEADING or _SENTENCE_END.search(n) for n in names):
+    if any(is_number(name) or _SENTENCE_END.search(name) for name in names):
+        return False
+    stops = [sum(bool(_SENTENCE_END.search(cell)) for cell in row) for row in body]
+    if len(body) > 1 and sum(count > 1 for count in stops) >= _NEARLY_ALL * len(body):
+        return True
+    if any(len(name) > _LONGEST_HEADING for name in names):
         return False
     for column, name in enumerate(names):
         below = [row[column] for row in body if column < len(row) and row[column].strip()]

@@ -113,6 +113,15 @@ def _read(workspace: Workspace, request: ImportRequest, progress: Progress) -> _
             pair.split = split
     if is_new and destination.scale is None and destination.translation_of is None:
         parsed.warnings += _doubts_about_scale(parsed.pairs, scale)
+    if "score" in columns.roles:
+        heading = table.header[columns.roles["score"]]
+        if (stated := headings.range_in(heading)) and stated != (scale.low, scale.high):
+            if is_new and destination.scale is None:
+                raise InputError(
+                    f"The column '{heading}' names a scale other than {scale}.",
+                    f"Say which holds, as in --scale {stated[0]}-{stated[1]}.",
+                )
+            parsed.warnings.append(f"The column '{heading}' was read on the scale {scale}.")
     findings = ImportReport(rejected=parsed.rejected, warnings=parsed.warnings)
     return _Reading(replace(destination, scale=scale), parsed.pairs, findings)
 
