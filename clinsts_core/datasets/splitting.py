@@ -61,12 +61,21 @@ def divide(
         f"and the largest holds {max(map(len, groups)):,} of the {len(pairs):,} pairs"
     )
     if abs(len(best) - wanted) > min(wanted, len(pairs) - wanted) / 2:
-        raise InputError(
-            f"{linked}, so a test share of {test_share:.0%} cannot be reached.",
-            "Choose another share with --test, a smaller unit with --by, or add unrelated pairs.",
-        )
+        cause = f"{linked}, so a test share of {test_share:.0%} cannot be reached."
+        if by == "document" and _are_mined(details):
+            raise InputError(
+                f"{cause} Mining pairs sentences from different documents, which links them.",
+                "Use --by sentence, or --by patient if they were mined by patient. To keep "
+                "documents apart, mine two sets of them into two datasets.",
+            )
+        smaller = {"pair": "", "sentence": " use --by pair,"}.get(by, " use --by sentence,")
+        raise InputError(cause, f"Choose another share with --test,{smaller} or add other pairs.")
     warning = f"{linked}, so the test share is {len(best) / len(pairs):.0%}, not {test_share:.0%}."
     return Division([index in best for index in range(len(pairs))], [warning])
+
+
+def _are_mined(details: Sequence[Mapping[str, object]]) -> bool:
+    return any("mined_by" in metadata for metadata in details)
 
 
 def _keys(
@@ -85,9 +94,14 @@ def _keys(
         for metadata in details
     ]
     if unknown := sum(not key for key in keys):
+        source = (
+            "Mine them with --patient-column and --date-column"
+            if by == "patient" and _are_mined(details)
+            else f"Import them with a column named {by} (or {by}1 and {by}2)"
+        )
         raise InputError(
             f"{unknown:,} of the {len(pairs):,} pairs do not say which {by} they come from.",
-            f"Import them with a column named {by} (or {by}1 and {by}2), or split by sentence.",
+            f"{source}, or use --by sentence.",
         )
     return keys
 

@@ -82,3 +82,12 @@ def test_the_command_stores_the_split_and_leaves_out_excluded_pairs(context, cli
         assert cli("split", "--dataset", "d", *flags).status == 2
     assert cli("split", "--dataset", "d", "--json").json == {"train": 14, "test": 6, "warnings": []}
     assert Counter(row["split"] for row in exported()) == {"train": 14, "test": 6, None: 1}
+
+
+def test_a_mined_dataset_is_told_what_to_split_by():
+    pairs = [(f"a{i}", f"b{i}") for i in range(20)]
+    details = [{"document1": i, "document2": i + 1, "mined_by": "ngrams"} for i in range(20)]
+    with pytest.raises(InputError, match=r"different documents.*--by sentence"):
+        split(pairs, details, by="document")
+    with pytest.raises(InputError, match="--patient-column"):
+        split(pairs, details, by="patient")
