@@ -8,9 +8,10 @@ from sqlalchemy import delete, exists, func, select
 
 from clinsts_core.errors import NotFoundError
 from clinsts_core.store.bulk import large_cache
-from clinsts_core.store.database import Session, batches
+from clinsts_core.store.database import Session
+from clinsts_core.store.identifiers import delete_unused_sentences
 from clinsts_core.store.maps import delete_maps_of_pairs
-from clinsts_core.store.tables.datasets import Dataset, Pair, Sentence
+from clinsts_core.store.tables.datasets import Dataset, Pair
 from clinsts_core.store.tables.rating import Assignment, Rating
 from clinsts_core.store.tables.runs import Run, RunDataset
 
@@ -90,15 +91,4 @@ def delete_with_text(session: Session, dataset: Dataset) -> None:
     delete_maps_of_pairs(session, (pair[0] for pair in pairs))
     with large_cache(session):
         session.execute(delete(Dataset).where(Dataset.id == dataset.id))
-        _delete_unused(session, {sentence for pair in pairs for sentence in pair[1:]})
-
-
-def _delete_unused(session: Session, sentence_ids: set[int]) -> None:
-    for batch in batches(sorted(sentence_ids)):
-        session.connection().execute(
-            delete(Sentence).where(
-                Sentence.id.in_(batch),
-                ~exists().where(Pair.sentence1_id == Sentence.id),
-                ~exists().where(Pair.sentence2_id == Sentence.id),
-            )
-        )
+        delete_unused_sentences(session, {sentence for pair in pairs for sentence in pair[1:]})

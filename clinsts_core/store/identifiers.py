@@ -37,7 +37,7 @@ def hashes_in_dataset(session: Session, dataset_id: int, hashes: Collection[str]
 def delete_unused_sentences(session: Session, sentence_ids: Collection[int]) -> int:
     """Returns how many stay because a pair still has them."""
     deleted = 0
-    for batch in batches(sentence_ids):
+    for batch in batches(sorted(sentence_ids)):
         unused = delete(Sentence).where(
             Sentence.id.in_(batch),
             ~exists().where(Pair.sentence1_id == Sentence.id),
