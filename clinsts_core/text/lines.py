@@ -6,6 +6,7 @@ Each line is judged by its near neighbours only, so the time is linear in the te
 from __future__ import annotations
 
 import re
+import statistics
 from collections import Counter
 from typing import NamedTuple
 
@@ -26,16 +27,17 @@ _STATEMENT_ENDS = ("あり", "なし", "ない", "した", "ます", "です", "
 _UNSEEN = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff\ud800-\udfff\ufffe\uffff]|\xad(?!$)")
 _SPACES = re.compile(r"[^\S\u3000]+")
 _HYPHENATED = re.compile(r"(?<![a-z])(?=([a-z]{1,30}-[a-z]{1,30}))")
-_RUNNING_PROSE = re.compile(r"[a-z]{3}\. [A-Z][a-z]|。")
+_RUNNING_PROSE = re.compile(r"[a-z]{3}\. [A-Z][a-z]|。|[^\d\W]．|[）)]．")
 # No Japanese sentence starts with one of the first, or ends with one of the second.
 _NEVER_FIRST = tuple("をんっゃゅょァィェォッャュョー、。，．）」")
 _NEVER_LAST = tuple("をがにのは")
 _LAST_WORD = re.compile(r"[A-Za-z.]*$")
 _HIRAGANA = re.compile("[ぁ-ん]")
-# Widths are in half-width characters. No page or column is set outside these.
+# Widths are in half-width characters. Lines of a list are often narrower than this.
 _NARROWEST_COLUMN = 36
 _WIDEST_PAGE = 200
 _SHORTEST_BROKEN_LINE = 20
+_FEWEST_CUT_LINES = 4
 _FULL_SHARE = 0.85
 _LONGEST_HEADING = 48
 
@@ -83,6 +85,7 @@ def _continuations(lines: list[str], after_gap: list[bool]) -> list[bool]:
     Worked from the end: broken prose comes to a full stop, and a list without marks does not.
     """
     widths = [_width(line) for line in lines]
+    narrow = _narrow_column(lines, widths)
     goes_on = [False] * len(lines)
     comes_to_a_stop = False
     for index in range(len(lines) - 2, -1, -1):
@@ -94,16 +97,19 @@ def _continuations(lines: list[str], after_gap: list[bool]) -> list[bool]:
             continue
         margin = max(widths[max(0, index - 2) : index + 3])
         next_word = 2 if is_japanese(following[0]) else len(following[:30].partition(" ")[0])
-        is_full = _NARROWEST_COLUMN <= margin <= _WIDEST_PAGE and (
-            widths[index] + next_word >= _FULL_SHARE * margin
-        )
+        reach = widths[index] + next_word
+        is_full = _NARROWEST_COLUMN <= margin <= _WIDEST_PAGE and reach >= _FULL_SHARE * margin
+        if narrow and reach >= _FULL_SHARE * narrow >= _FULL_SHARE**2 * widths[index]:
+            is_full = True
         is_prose = bool(_RUNNING_PROSE.search(line))
         # Japanese breaks anywhere, so the end of a word may look like a label.
         may_be_cut = is_prose and is_japanese(line) and is_full and following[0] != "【"
         is_item = not is_prose and (not comes_to_a_stop or line.endswith(_STATEMENT_ENDS))
+        ends_a_phrase = index > 0 and not after_gap[index] and _dangles(lines[index - 1])
+        is_heading = _is_heading(line) and not ends_a_phrase
         if _dangles(line) or following.startswith(_NEVER_FIRST):
             goes_on[index] = not after_gap[index + 1] or is_full
-        elif is_item or _is_heading(line) or (_LABEL.match(following) and not may_be_cut):
+        elif is_item or is_heading or (_LABEL.match(following) and not may_be_cut):
             continue
         elif following[0].islower() and not after_gap[index + 1]:
             goes_on[index] = widths[index] >= _SHORTEST_BROKEN_LINE
@@ -113,6 +119,22 @@ def _continuations(lines: list[str], after_gap: list[bool]) -> list[bool]:
             starts_anew = _opens_a_sentence(following) or _is_heading(following)
             goes_on[index] = is_full and not starts_anew and not after_gap[index + 1]
     return goes_on
+
+
+def _narrow_column(lines: list[str], widths: list[int]) -> float | None:
+    """The width of a narrow column, shown by prose that breaks off again and again at one place."""
+    cuts = [
+        width
+        for line, width in zip(lines, widths, strict=True)
+        if _SHORTEST_BROKEN_LINE <= width < _NARROWEST_COLUMN / _FULL_SHARE
+        and _RUNNING_PROSE.search(line)
+        and not (_is_closed(line) or line.endswith(_STATEMENT_ENDS))
+    ]
+    if len(cuts) < _FEWEST_CUT_LINES:
+        return None
+    usual = statistics.median(cuts)
+    alike = sum(abs(width - usual) <= usual / 10 for width in cuts)
+    return usual if alike >= max(_FEWEST_CUT_LINES, 0.7 * len(cuts)) else None
 
 
 def _width(line: str) -> int:

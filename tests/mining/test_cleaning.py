@@ -83,3 +83,41 @@ def test_formatting_is_left_out_but_signs_stay():
 )
 def test_what_is_dropped_and_what_only_looks_like_it(text, reason):
     assert by_reason(text) == {reason: [text]}
+
+
+def test_a_note_keeps_what_follows_a_heading_that_papers_have_too():
+    kept = ["Potassium should be under 5.", "She was told the diagnosis.", "Take aspirin daily."]
+    note = "Reference:\n{}\nDisclosure:\n{}\nFunding:\n{}".format(*kept)
+    assert by_reason(note)[None] == kept
+
+
+def test_a_paper_loses_its_licence_captions_and_declarations():
+    paper = (
+        "Abstract\nA runner had knee pain.\n© The authors 2023. You may share this article.\n"
+        "Fig. 1 Course of the knee pain\n\nEthics approval\nThe committee approved this work."
+    )
+    assert by_reason(paper)[None] == ["A runner had knee pain."]
+
+
+def test_a_hospital_named_in_hiragana_is_a_byline():
+    paper = "膝の痛みで見つかった1例\n\n1）さくら市立病院 整形外科\n\n要旨：膝の痛みで来院した。"
+    assert by_reason(paper)[None] == ["膝の痛みで来院した。"]
+
+
+def test_masks_of_de_identified_notes_are_not_bold_type():
+    text = "She came on [**2151-7-16**] and left on [**2151-8-4**]."
+    assert by_reason(text) == {None: [text]}
+
+
+def test_a_narrow_japanese_column_is_joined():
+    sentences = [
+        "膝の痛みが続くため外来を受診した．",
+        "画像検査では関節内に嚢胞を認めた．",
+        "保存的治療では改善が得られなかった．",
+        "関節鏡下に嚢胞摘出術を施行した．",
+        "術後経過は良好で再発は認めていない．",
+        "半年後には競技復帰が可能となった．",
+    ]
+    text = "".join(sentences)
+    column = "\n".join(text[start : start + 15] for start in range(0, len(text), 15))
+    assert by_reason(column) == {None: sentences}

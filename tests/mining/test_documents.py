@@ -180,3 +180,18 @@ def test_a_category_named_like_a_note_is_no_header(tmp_path):
 def test_a_table_saved_as_txt(tmp_path):
     (tmp_path / "notes.txt").write_text(f"id\tbody\n1\t{FIRST}\n2\t{SECOND}\n", encoding="utf-16")
     assert texts(tmp_path / "notes.txt", text_column="body") == [FIRST, SECOND]
+
+
+def test_a_raised_reference_number_goes_and_other_numbers_stay(tmp_path):
+    def raised(text):
+        return f") Tj /F 7 Tf 4 Ts ({text}) Tj /F 11 Tf 0 Ts ("
+
+    lines = [
+        f"Cysts often recur.{raised('4,5')} The dose was 10 mg/m{raised('2')} each day.",
+        "She was given tablets.",
+        "2 tablets were left over.",
+    ]
+    found = texts(write_pdf(tmp_path / "paper.pdf", [lines]))
+    assert found[0] == "Cysts often recur."
+    assert found[1].replace(" ", "") == "Thedosewas10mg/m2eachday."
+    assert found[2:] == lines[1:]

@@ -34,9 +34,15 @@ _REFERENCES = re.compile(
     r"references?|referencelist|bibliography|(?:literature|works)cited|(?:参考|引用)?文献"
 )
 _DECLARATIONS = re.compile(
-    r"acknowledge?ments?|funding|(?:conflicts?of|competing)interests?|disclosures?|affiliations?"
+    r"acknowledge?ments?|(?:conflicts?of|competing)interests?|affiliations?|publishersnote"
     r"|authors?(?:contributions?|details|information|affiliations?)|謝辞|利益相反|著者連絡先"
 )
+# In a note, these head text about the patient.
+_PAPER_DECLARATIONS = re.compile(
+    r"funding|disclosures?|declarations?|abbreviations|ethic(?:s|al)(?:approval|statement).{0,25}"
+    r"|consentforpublication|dataavailability(?:statement)?|availabilityofdata.{0,15}|著者のcoi.*"
+)
+_SOURCE = re.compile(r"(?<![\d/*-])(?:19|20)\d\d(?![\d/-]|年\d)|https?://|\bet al\b")
 _PAPER_OPENING = re.compile(r"abstract|introduction|要旨|抄録|要約|はじめに|緒言")
 _OTHER_SECTION = re.compile(
     r"appendix.?|(?:figure)?legends|症例|主訴|現病歴|経過|考察|結語|おわりに|付録"
@@ -52,13 +58,14 @@ _AUTHOR_LINE = re.compile(
     r"\W{0,2}(?:correspond(?:ence(?: to\b|:)|ing author)|address for correspondence|e-?mail ?:"
     r"|authors? ?:|key ?words? ?[:：]|orcid|copyright\b|(?:received|accepted|published)"
     r"(?: online| on)?:? (?:\d{1,2} [a-z]{3,9}|[a-z]{3,9} \d{1,2},?) \d{4}"
-    r"|(?:キーワード|索引用語|連絡先|著者|所属|受付日?|受理日?|別刷請求先) ?[:：])|©",
+    r"|(?:キーワード|索引用語|連絡先|著者|所属|受付日?|受理日?|別刷請求先) ?[:：])|©"
+    r"|full list of author|本(?:論文|稿|症例)の要旨は",
     re.IGNORECASE,
 )
 _RECORD_LINE = re.compile(
     r"(?:electronically signed|(?:dictated|transcribed|signed|cosigned) by)\b"
     r"|(?:(?:patient )?name|patient id|mrn|dob|date of (?:birth|service|visit|admission)|attending"
-    r"|author|address|phone|tel|fax"
+    r"|author|address|phone|tel|fax|(?:admission|discharge|visit) date"
     r"|(?:患者)?氏名|患者id|生年月日|住所|記載者|担当医|主治医) ?[:：]",
     re.IGNORECASE,
 )
@@ -69,8 +76,12 @@ _AFFILIATION = re.compile(
 _VERB_FIRST = re.compile(r"[A-Za-z -]{1,20} (?:to|at|by|with|from) ")
 _JAPANESE_AFFILIATION = re.compile(r"大学|病院|医療センター|研究科|研究所|医学部")
 _JAPANESE_PARTICLE = re.compile("[をはがにでへたりら]")
+# A hospital's own name may be written in hiragana.
+_NAME_IN_KANA = re.compile(r"(?<![^\s\d)）])[ぁ-ん]{2,6}(?=[一-鿿]{0,4}病院)")
 _NAME = r"[A-Z][a-z]{1,20}(?:[ -][A-Z](?:[a-z]{1,20}|\.)?){1,2}"
 _NUMBERED_NAMES = re.compile(rf"(?:{_NAME} ?[\d¹²³⁴⁵*†][\d,*†)]{{0,6}}(?:,? and |,? |$)){{2,30}}")
+_LISTED_NAMES = re.compile(rf"(?:{_NAME}, ){{1,30}}(?:{_NAME},? )?(?:and )?{_NAME}")
+_CAPTION = re.compile(r"(?:Fig(?:ure|\.)?|Table|図|表) ?\d{1,2}[.:．：]?\s[A-Z\u30a1-\u9fff]")
 _SUBHEADING = re.compile(r"exam(?:ination)?: (?:left|right|bilateral) \w+", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+")
 # Only known tags: "<5 mg" and "<chief complaint>" are text.
@@ -79,11 +90,12 @@ _BREAKING_TAG = re.compile(rf"</?(?:br|p|div|li|ul|ol|tr|td|th|table|h[1-6]){_AT
 _STYLING = re.compile(
     rf"</?(?:b|i|u|em|strong|span|font){_ATTRIBUTES}|\x1b\[[\d;]{{0,20}}m", re.IGNORECASE
 )
-_BOLD = re.compile(r"(?<![\[*])\*\*([^*\n]{1,500})\*\*(?![\]*])")
+_BOLD = re.compile(r"(?<![\[*])\*\*(?!\])([^*\n]{1,500})\*\*(?![\]*])")
 _ENTITY = re.compile(r"&(?:nbsp|amp|lt|gt|quot|#\d{2,5});")
 _FRONT_BLOCKS = 40
 _LONGEST_DETAIL = 600
 _MOST_DECLARATION_BLOCKS = 4
+_BLOCKS_TO_A_SOURCE = 12
 
 
 class Piece(NamedTuple):
@@ -120,22 +132,42 @@ def _section_reasons(blocks: Sequence[Block]) -> Iterator[str | None]:
     # A note may have a summary too, but no byline above it.
     if not any(_is_byline(block.text[:_LONGEST_DETAIL]) for block in blocks[:front_end]):
         front_end = 0
+    references = {n for n, title in enumerate(titles) if _heads_references(blocks, n, title)}
+    is_paper = bool(references) or any(map(_PAPER_OPENING.fullmatch, titles))
     section, blocks_left = None, 0
     for index, (block, title) in enumerate(zip(blocks, titles, strict=True)):
-        stands_alone = len(block.text) <= len(title) + 12
-        if _REFERENCES.fullmatch(title) and stands_alone:
+        if index in references:
             section, blocks_left = "references", len(blocks)
-        elif _DECLARATIONS.fullmatch(title):
-            section, blocks_left = "authors", 1 + _MOST_DECLARATION_BLOCKS * stands_alone
+        elif _DECLARATIONS.fullmatch(title) or (is_paper and _PAPER_DECLARATIONS.fullmatch(title)):
+            following = _MOST_DECLARATION_BLOCKS * _stands_alone(block, title)
+            section, blocks_left = "authors", 1 + following
         elif block.is_heading and (section == "authors" or _opens_a_section(block, title)):
             blocks_left = 0
         if blocks_left > 0:
             blocks_left -= 1
             yield section
-        elif index < front_end and not block.text.endswith((".", "。", "．")):
+        elif _is_imprint(block.text, index < front_end, is_paper):
             yield "authors"
         else:
             yield None
+
+
+def _is_imprint(text: str, is_in_front: bool, is_paper: bool) -> bool:
+    if is_in_front and not text.endswith((".", "。", "．")):
+        return True
+    return is_paper and (text.startswith("©") or bool(_LISTED_NAMES.fullmatch(text)))
+
+
+def _heads_references(blocks: Sequence[Block], index: int, title: str) -> bool:
+    """In a note, "Reference:" heads a normal range, and the rest of the note must stay."""
+    if not (_REFERENCES.fullmatch(title) and _stands_alone(blocks[index], title)):
+        return False
+    following = blocks[index + 1 : index + 1 + _BLOCKS_TO_A_SOURCE]
+    return title != "reference" or any(_SOURCE.search(block.text) for block in following)
+
+
+def _stands_alone(block: Block, title: str) -> bool:
+    return len(block.text) <= len(title) + 12
 
 
 def _title(block: Block) -> str:
@@ -166,7 +198,8 @@ def _block_reason(text: str) -> str | None:
 
 def _is_byline(text: str) -> bool:
     if is_japanese(text):
-        is_prose = _JAPANESE_PARTICLE.search(text) or text.endswith(("。", "．"))
+        rest = _NAME_IN_KANA.sub("", text)
+        is_prose = _JAPANESE_PARTICLE.search(rest) or text.endswith(("。", "．"))
         return bool(_JAPANESE_AFFILIATION.search(text)) and not is_prose
     if _NUMBERED_NAMES.fullmatch(text):
         return True
@@ -186,7 +219,7 @@ def _sentence_reason(text: str) -> str | None:
         return "record_details"
     if _CITATION.search(text):
         return "references"
-    if text.endswith((":", "：")) or _SUBHEADING.fullmatch(text):
+    if text.endswith((":", "：")) or _SUBHEADING.fullmatch(text) or _CAPTION.match(text):
         return "headings"
     if text.endswith((",", "、", "，")):
         return "unfinished"

@@ -27,6 +27,13 @@ _PAGE_NUMBER = re.compile(r"\W{0,3}(?:page )?\d{1,4}(?: ?(?:of|/) ?\d{1,4})?\W{0
 _BROKEN_WORD = re.compile("[\x02\ufffe](?:\r\n)?")
 # It also takes the gaps of a justified Japanese line for spaces.
 _SPACED_OUT = re.compile("(?:[\u3001-\u9fff] ){3,}[\u3001-\u9fff]")
+# Never after a digit, a unit or a formula, so that 10³, m² and PaO₂ keep theirs.
+_CITATION_MARK = re.compile(
+    r"(?:(?<=[^\d\s][.,;)])|(?<=\d{4}\.)|(?<=[a-z]{5})|(?<=[\u3001-\u9fff．，）]))"
+    r"(?:\r\n| )?(\d[\d,，\-–～~)）]{0,20})(?<![,，])"
+)
+# Of a line's height. Ordinary digits stand at about a fifth.
+_RAISED_SHARE = 0.36
 
 
 class PdfText(NamedTuple):
@@ -48,7 +55,7 @@ def read_pdf(file: InputFile, progress: Progress) -> PdfText:
             for number in range(len(pdf)):
                 progress.report(number / len(pdf), "Reading a PDF")
                 with closing(pdf[number]) as page:
-                    text = page.get_textpage().get_text_range()
+                    text = _without_citation_marks(page.get_textpage())
                     if _is_scan(page, text):
                         tesseract, scanned = tesseract or Tesseract(file.name), scanned + 1
                         text = tesseract.read(*_picture(page))
@@ -71,6 +78,24 @@ def read_pdf(file: InputFile, progress: Progress) -> PdfText:
         if "jpn" not in tesseract.languages:
             warnings.append(f"Tesseract has no Japanese, so it read English only. {HOW_TO_INSTALL}")
     return PdfText(*without_page_edges(pages), warnings)
+
+
+def _without_citation_marks(page: pdfium.PdfTextPage) -> str:
+    """A raised reference number would become part of a sentence."""
+
+    def unless_raised(mark: re.Match[str]) -> str:
+        before, first = (
+            pdfium.raw.FPDFText_GetCharIndexFromTextIndex(page, index)
+            for index in (mark.start() - 1, mark.start(1))
+        )
+        if min(before, first) < 0:
+            return mark[0]
+        _, bottom, right, top = page.get_charbox(before, loose=True)
+        left, foot, _, _ = page.get_charbox(first)
+        is_raised = bottom + _RAISED_SHARE * (top - bottom) < foot < top
+        return "" if is_raised and abs(left - right) < top - bottom else mark[0]
+
+    return _CITATION_MARK.sub(unless_raised, page.get_text_range())
 
 
 def without_page_edges(pages: list[str]) -> tuple[str, list[str]]:
