@@ -178,7 +178,7 @@ def _by_name(table: Table, free: list[int], chosen: Mapping[str, str]) -> dict[s
             remedy = f"Choose one, as in --columns {role}={indices[0] + 1}."
             if role == "score" and not is_long:
                 remedy += (
-                    " If each is one rater's, write "
+                    " If each is one rater's, use "
                     f"--columns rater_a={indices[0] + 1},rater_b={indices[1] + 1}."
                 )
             raise InputError(f"In {table.name}, {names} could each be the {role}.", remedy)

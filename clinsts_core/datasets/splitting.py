@@ -95,7 +95,7 @@ def _keys(
     ]
     if unknown := sum(not key for key in keys):
         source = (
-            "Mine them with --patient-column and --date-column"
+            "Mine them from a table with patient and date columns"
             if by == "patient" and _are_mined(details)
             else f"Import them with a column named {by} (or {by}1 and {by}2)"
         )

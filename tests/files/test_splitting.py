@@ -89,5 +89,5 @@ def test_a_mined_dataset_is_told_what_to_split_by():
     details = [{"document1": i, "document2": i + 1, "mined_by": "ngrams"} for i in range(20)]
     with pytest.raises(InputError, match=r"different documents.*--by sentence"):
         split(pairs, details, by="document")
-    with pytest.raises(InputError, match="--patient-column"):
+    with pytest.raises(InputError, match="patient and date columns"):
         split(pairs, details, by="patient")

@@ -13,7 +13,7 @@ from clinsts_core.datasets.tables import InputFile, ReadOptions, Table, sheet_na
 from clinsts_core.datasets.tables.delimited import DELIMITERS
 from clinsts_core.datasets.tables.encoding import COMMON_ENCODINGS
 from clinsts_core.errors import InputError
-from clinsts_core.ui.datasets.wording import CONTROLS
+from clinsts_core.ui.datasets.wording import CONTROLS, RATER_COLUMNS
 
 T = TypeVar("T")
 
@@ -106,7 +106,7 @@ def column_choices(table: Table, guess: Columns, sample: list[str], key: str) ->
             chosen[role] = "" if index is None else str(index + 1)
     if not chosen.get("rater"):
         rater_columns = st.multiselect(
-            "Columns that each hold one rater's scores",
+            RATER_COLUMNS,
             positions,
             default=list(guess.raters.values()),
             format_func=title,

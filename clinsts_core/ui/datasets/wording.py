@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from clinsts_core.errors import InputError
 from clinsts_core.ui.messages import show_error
 
+RATER_COLUMNS = "Columns that each hold one rater's scores"
 CONTROLS = {
     "--columns": "Columns",
     "--encoding": "Encoding",
@@ -29,6 +30,7 @@ _FLAG = re.compile(r"(--[a-z-]+)(?: \w+=[\w=,]*)?(?: \(names, or positions from 
 
 
 def in_page_words(message: str) -> str:
+    message = re.sub(r"--columns rater_a=[\w=,]*", f"“{RATER_COLUMNS}”", message)
     return _FLAG.sub(lambda m: f"“{CONTROLS[m[1]]}”" if m[1] in CONTROLS else m[0], message)
 
 
