@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from sqlalchemy import func, select
 
 from clinsts_core.store.tables import all_tables
@@ -13,7 +15,8 @@ def test_the_demo_loads_once_is_marked_and_leaves_nothing_behind(workspace, cli)
         ("demo-en", "en", True),
         ("demo-ja", "ja", True),
     ]
-    assert [run["name"] for run in runs if run["demo"]] == loaded["runs"]
+    assert [run["name"] for run in runs if run["is_demo"]] == loaded["runs"]
+    assert all(datetime.fromisoformat(item["created_at"]).tzinfo for item in datasets + runs)
     agreement = cli("agreement", "--dataset", "demo-ja", "--json").json
     assert [rater["simulated"] for rater in agreement["raters"]] == [True] * 3
     assert "model-labelled" in agreement["warnings"][0]

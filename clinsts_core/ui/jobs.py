@@ -8,10 +8,10 @@ from datetime import UTC, datetime, timedelta
 import streamlit as st
 
 from clinsts_core.palette import ACCENT
+from clinsts_core.progress import duration
 from clinsts_core.ui.charts import show_chart
 from clinsts_core.ui.messages import notice
 from clinsts_core.ui.text import plain
-from clinsts_core.ui.times import duration
 from clinsts_core.workflows import jobs
 from clinsts_core.workflows.context import Context
 

@@ -1,4 +1,4 @@
-"""Durations and moments, as a person would say them."""
+"""Moments, as a person would say them."""
 
 from __future__ import annotations
 
@@ -6,13 +6,6 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import streamlit as st
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(1, round(seconds))} s"
-    hours, minutes = divmod(round(seconds / 60), 60)
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
 
 
 def local_time(moment: datetime) -> str:

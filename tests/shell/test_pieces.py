@@ -8,9 +8,9 @@ from streamlit.testing.v1 import AppTest
 from clinsts_core.config import asset_path
 from clinsts_core.logs import hide_exception_text
 from clinsts_core.palette import plot_text
+from clinsts_core.progress import duration
 from clinsts_core.ui.downloads import safe_file_name
 from clinsts_core.ui.text import Mark, marked_html
-from clinsts_core.ui.times import duration
 from clinsts_core.workflows import jobs
 
 
@@ -50,12 +50,13 @@ def test_file_names_are_one_short_component(name, safe):
 
 
 def test_durations():
-    assert list(map(duration, (0.2, 45, 150, 3599, 5400))) == [
+    assert list(map(duration, (0.2, 45, 150, 3599, 5400, 260_000))) == [
         "1 s",
         "45 s",
         "2 min",
         "1 h 0 min",
         "1 h 30 min",
+        "3 days",
     ]
 
 

@@ -12,6 +12,7 @@ from clinsts_core.analysis.figures import comparison as figures
 from clinsts_core.analysis.leaderboard import Comparison
 from clinsts_core.analysis.tables import Table
 from clinsts_core.metrics import METRIC_TITLES, METRICS
+from clinsts_core.progress import duration
 from clinsts_core.ui.analysis.common import show_table, watch_jobs
 from clinsts_core.ui.charts import show_chart
 from clinsts_core.ui.downloads import download_button
@@ -19,7 +20,7 @@ from clinsts_core.ui.layout import page_link
 from clinsts_core.ui.messages import notice
 from clinsts_core.ui.pickers import DEMO_NOTE
 from clinsts_core.ui.text import plain
-from clinsts_core.ui.times import duration, local_time
+from clinsts_core.ui.times import local_time
 from clinsts_core.workflows.analysis import comparing, reporting
 from clinsts_core.workflows.context import Context
 from clinsts_core.workflows.runs.card import HELD_OUT_SPLITS

@@ -9,6 +9,7 @@ import streamlit as st
 
 from clinsts_core.models.base import FEWEST_PAIRS
 from clinsts_core.models.settings import KINDS, PRESETS
+from clinsts_core.progress import duration
 from clinsts_core.ui.messages import errors_shown, flash, notice
 from clinsts_core.ui.pickers import with_demo_note
 from clinsts_core.ui.tiles import Tile, tiles
@@ -135,7 +136,7 @@ def _show_estimate(estimate: TrainingEstimate, kind: str) -> None:
     tiles(
         [
             Tile("Labelled training pairs", estimate.pairs),
-            Tile("Time", f"about {report.duration(estimate.seconds)}", "a rough guess, on 2 cores"),
+            Tile("Time", f"about {duration(estimate.seconds)}", "a rough guess, on 2 cores"),
             Tile(
                 "Disk",
                 f"about {report.size(estimate.disk_bytes)}",

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from clinsts_core.progress import duration
 from clinsts_core.published import KADES_FOLDS
 from clinsts_core.ui.dialogs import confirm_button
 from clinsts_core.ui.layout import page_link
@@ -36,7 +37,7 @@ def kades_form(context: Context) -> None:
             options = settings_fields("kades", "cross-encoder", graph=False)
         request = reproduction.KadesRequest(dataset.name, options)
         seconds = reproduction.estimate_kades_seconds(context, request)
-        st.caption(f"About {report.duration(seconds)} on 2 cores; fewer folds take less.")
+        st.caption(f"About {duration(seconds)} on 2 cores; fewer folds take less.")
         if st.button("Reproduce the table", type="primary", icon=":material/play_arrow:"):
             reproduction.queue_kades(context, request)
             st.rerun()

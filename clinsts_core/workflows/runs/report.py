@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from clinsts_core.progress import duration
 from clinsts_core.workflows.runs.card import OUT_OF_FOLD
 from clinsts_core.workflows.runs.catalog import RunSummary
 
@@ -10,13 +11,6 @@ DEMO_REMARK = (
 )
 _LANGUAGES = {"en": "English", "ja": "Japanese", "mixed": "English and Japanese"}
 _SETTINGS_OF_EVERY_KIND = ("kind", "seed", "folds", "graph")
-
-
-def duration(seconds: float) -> str:
-    for unit, size in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.0f} {unit}"
-    return "1 second" if seconds < 1.5 else f"{seconds:.0f} seconds"
 
 
 def size(byte_count: int) -> str:

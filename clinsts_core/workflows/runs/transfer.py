@@ -51,7 +51,7 @@ class _Manifest(_Version):
 
 @requires(Role.RESEARCHER)
 def export_run(context: Context, name: str, destination: Path) -> None:
-    """Writes a new folder, or a zip file if the name ends in .zip. It holds no sentences."""
+    """Writes a new folder, or a zip file if the name ends in .zip."""
     with context.workspace.read() as session:
         run = runs.get_run(session, name)
         hashes = sorted(runs.trained_hashes(session, run.id))
