@@ -116,7 +116,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--seeds", type=int, default=3, help="of the moved labels")
     parser.add_argument("--topics", nargs="*", default=TOPICS)
-    parser.add_argument("--embeddings", nargs="+", default=["lexical", "encoder"])
+    parser.add_argument("--embeddings", nargs="+", default=["lexical"], help="lexical, encoder")
     parser.add_argument("--trials", type=int, default=1000, help="of two equally good models")
     arguments = parser.parse_args()
     with (arguments.data / "ja-cr" / "random-split.tsv").open(encoding="utf-8") as stream:
