@@ -32,6 +32,7 @@ RATING_ROLES = (
     "blind",
     "revision",
     "latest",
+    "guideline_version",
 )
 ROLES = PAIR_ROLES + RATING_ROLES
 METADATA_PREFIX = "metadata."

@@ -42,6 +42,7 @@ class StoredRating(NamedTuple):
     time: datetime
     seconds: float | None
     blind: bool
+    guideline_version: int | None
 
 
 def pair_states(session: Session, dataset_id: int) -> list[PairState]:
@@ -77,6 +78,7 @@ def ratings_of_dataset(session: Session, dataset_id: int) -> list[StoredRating]:
             Rating.created_at,
             Rating.seconds,
             Rating.blind,
+            Rating.guideline_version,
         )
         .join(Rating, Rating.assignment_id == Assignment.id)
         .join(Rater, Rater.id == Assignment.rater_id)

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
+from sqlalchemy import update
 
 from clinsts_core.datasets.incoming import PURPOSES, SCORE_SOURCES, NewPair, NewRating
 from clinsts_core.datasets.tables import TABLE_FORMATS, InputFile, write_table
@@ -15,6 +16,7 @@ from clinsts_core.pairs import Scale
 from clinsts_core.store.datasets import get_dataset
 from clinsts_core.store.importing import ratings_of_dataset
 from clinsts_core.store.pairs import pairs_of_dataset
+from clinsts_core.store.tables.rating import Rating
 from clinsts_core.workflows.datasets.adding import Destination, add_pairs
 from clinsts_core.workflows.datasets.exporting import ExportRequest, export_dataset
 from clinsts_core.workflows.datasets.importing import ImportRequest, import_file
@@ -160,3 +162,10 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
     with pytest.raises(InputError, match="does not fit"):
         write_table(file, ["text"], [["x" * 40_000]])
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_rating_is_exported_with_its_guideline_version(workspace, load, exported):
+    load("sentence1,sentence2,rater_a\nNo pain.,Denies pain.,4\n")
+    with workspace.write() as session:
+        session.execute(update(Rating).values(guideline_version=2))
+    assert [row["guideline_version"] for row in exported("--ratings")] == [2]

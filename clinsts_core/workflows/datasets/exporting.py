@@ -19,10 +19,10 @@ from clinsts_core.store.pairs import StoredPair, pairs_of_dataset
 from clinsts_core.workflows.context import Context, Role, requires
 
 N2C2 = "n2c2"
-_NUMBERS = ("score", "reference_score", "seconds")
+_NUMBERS = ("score", "reference_score", "seconds", "guideline_version")
 _RATING_COLUMNS = (
     *("rater", "score", "time", "comment", "skipped", "seconds"),
-    *("purpose", "drawn", "blind", "revision", "latest"),
+    *("purpose", "drawn", "blind", "revision", "latest", "guideline_version"),
 )
 _BREAKS = re.compile(r"[\t\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 
@@ -120,7 +120,7 @@ class _Layout:
                 cells: list[Cell] = [
                     *(rating.rater, rating.score, rating.time.isoformat(), rating.comment),
                     *(rating.score is None, rating.seconds, rating.purpose, rating.drawn),
-                    *(rating.blind, number, number == len(revisions)),
+                    *(rating.blind, number, number == len(revisions), rating.guideline_version),
                 ]
                 yield self._row(by_id[rating.pair_id], cells)
 
