@@ -12,6 +12,7 @@ from clinsts_core.errors import CancelledError, ClinSTSError, as_known, describe
 from clinsts_core.progress import Progress
 from clinsts_core.store import jobs
 from clinsts_core.store.database import Session
+from clinsts_core.store.tables.base import now
 from clinsts_core.store.tables.operations import Job, JobStep
 from clinsts_core.store.workspace import Workspace
 from clinsts_core.workflows.context import Actor, Context, Role, import_all_workflows
@@ -34,6 +35,9 @@ class Claim:
     def held(self) -> Iterator[tuple[Session, Job | None]]:
         with self.workspace.write() as session:
             job = jobs.get_job(session, self.job_id)
+            if (job.status, job.attempts) == ("queued", self.attempt):
+                # Taken for dead, as after a laptop's sleep, and nobody else has started it yet.
+                job.status, job.heartbeat_at = "running", now()
             yield session, job if (job.status, job.attempts) == ("running", self.attempt) else None
 
     def finish(

@@ -32,6 +32,12 @@ def latest_jobs(session: Session, kinds: Collection[str], limit: int) -> list[Jo
     return list(session.scalars(query.where(Job.kind.in_(kinds)) if kinds else query))
 
 
+def active_like(session: Session, job: Job) -> Job | None:
+    """A queued or running job that does the same work."""
+    active = session.scalars(select(Job).where(Job.kind == job.kind, Job.status.in_(ACTIVE)))
+    return next((other for other in active if other.parameters == job.parameters), None)
+
+
 def steps_of(session: Session, job_id: int) -> list[JobStep]:
     query = select(JobStep).where(JobStep.job_id == job_id).order_by(JobStep.id)
     return list(session.scalars(query))
@@ -88,6 +94,10 @@ def forget_worker(session: Session, name: str) -> None:
     session.execute(
         delete(Worker).where((Worker.name == name) | (Worker.heartbeat_at < now() - SILENCE))
     )
+
+
+def forget_all_workers(session: Session) -> None:
+    session.execute(delete(Worker))
 
 
 def count_live_workers(session: Session) -> int:

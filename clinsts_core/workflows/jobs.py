@@ -11,7 +11,7 @@ from clinsts_core.errors import InputError
 from clinsts_core.progress import Progress
 from clinsts_core.store import jobs
 from clinsts_core.store.tables.operations import Job
-from clinsts_core.workflows.context import Context, Role, requires
+from clinsts_core.workflows.context import Actor, Context, Role, requires
 
 JobFunction = Callable[[Context, dict[str, Any], Progress], dict[str, Any]]
 
@@ -66,10 +66,7 @@ class LogLine:
 @requires(Role.RESEARCHER)
 def queue_job(context: Context, kind: str, title: str, parameters: dict[str, Any]) -> int:
     """Check the input before calling this, so that a mistake is shown at once."""
-    actor = context.actor
-    job = Job(
-        kind=kind, title=title, parameters=parameters, author=actor.name, author_role=actor.role
-    )
+    job = _new_job(context.actor, kind, title, parameters)
     with context.workspace.write() as session:
         session.add(job)
     return job.id
@@ -109,11 +106,16 @@ def cancel_job(context: Context, job_id: int) -> None:
 
 @requires(Role.RESEARCHER)
 def retry_job(context: Context, job_id: int) -> int:
-    """Queues a failed or cancelled job again, as a new one."""
-    job = get_job(context, job_id)
-    if job.status not in ("failed", "cancelled"):
-        raise InputError(f"This job is {job.status}.", "Only a stopped job can be started again.")
-    return queue_job(context, job.kind, job.title, job.parameters)
+    """Queues a failed or cancelled job again, as a new one, unless someone has just done so."""
+    with context.workspace.write() as session:
+        job = jobs.get_job(session, job_id)
+        if job.status not in ("failed", "cancelled"):
+            raise InputError(f"This job is {job.status}.", "Only a stopped one can be resumed.")
+        again = jobs.active_like(session, job)
+        if again is None:
+            again = _new_job(context.actor, job.kind, job.title, job.parameters)
+            session.add(again)
+    return again.id
 
 
 @requires(Role.RESEARCHER)
@@ -131,6 +133,12 @@ def release_abandoned_jobs(context: Context) -> None:
     with context.workspace.write() as session:
         for job in jobs.abandoned_jobs(session):
             jobs.release(job)
+
+
+def _new_job(actor: Actor, kind: str, title: str, parameters: dict[str, Any]) -> Job:
+    return Job(
+        kind=kind, title=title, parameters=parameters, author=actor.name, author_role=actor.role
+    )
 
 
 def _view(job: Job) -> JobView:

@@ -63,6 +63,7 @@ def test_a_job_cancelled_in_the_queue_never_runs_but_can_be_retried(context, que
     run_jobs()
     assert ran == []
     again = jobs.retry_job(context, job_id)
+    assert jobs.retry_job(context, job_id) == again
     run_jobs()
     assert (ran, jobs.get_job(context, again).status) == ([True], "done")
 
@@ -94,6 +95,15 @@ def test_a_dead_workers_job_is_queued_again_and_its_old_attempt_is_void(context,
     claim(context.workspace)
     dead.finish("failed", error="Too late.")
     assert jobs.get_job(context, job_id).status == "running"
+
+
+def test_a_job_that_only_slept_carries_on(context, queued):
+    job_id = queued(lambda _, __, progress: progress.report(0.5) or {"reached": True})
+    asleep = claim(context.workspace, silent_for=2 * queue.SILENCE)
+    assert jobs.get_job(context, job_id).status == "queued"
+    runner.run_job(asleep)
+    job = jobs.get_job(context, job_id)
+    assert (job.status, job.result) == ("done", {"reached": True})
 
 
 def test_a_job_that_keeps_losing_its_worker_fails(context, queued):
