@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from clinsts_core import config
 from clinsts_core.datasets.tables import replacing
 from clinsts_core.errors import ClinSTSError, InputError
-from clinsts_core.store import archive, health, schema
+from clinsts_core.store import archive, health, jobs, schema
 from clinsts_core.store.accounts import end_all_visits
 from clinsts_core.store.database import Database
 from clinsts_core.store.failures import DamagedError
@@ -19,13 +19,19 @@ from clinsts_core.store.snapshot import copy_rows, write_snapshot
 from clinsts_core.store.workspace import DATABASE_FILE, SCRATCH_FOLDER, Workspace, create_folder
 from clinsts_core.workflows.context import COMMAND_LINE, Context, Role, requires
 
+_WORKING_FOLDERS = ("runs", "cache", SCRATCH_FOLDER)
+
 
 @requires(Role.ADMIN)
 def back_up(context: Context, file: Path, overwrite: bool = False) -> dict[str, int]:
     """Consistent while people are rating. Returns how much the backup holds."""
+    workspace = context.workspace
+    if _is_working_file(file.resolve(), workspace.folder.resolve()):
+        raise InputError(
+            f"{file} is a place that the workspace itself uses.", "Name a file outside it."
+        )
     if file.exists() and not overwrite:
         raise InputError(f"{file} exists already.", "Choose another name, or add --overwrite.")
-    workspace = context.workspace
     with TemporaryDirectory(dir=workspace.scratch_folder) as scratch:
         snapshot = Path(scratch, DATABASE_FILE)
         write_snapshot(workspace.database, snapshot)
@@ -43,6 +49,12 @@ def back_up(context: Context, file: Path, overwrite: bool = False) -> dict[str, 
                     raise _run_deleted_meanwhile()
                 context.audit(session, "backup", str(file.resolve()), **contents)
     return contents
+
+
+def _is_working_file(file: Path, folder: Path) -> bool:
+    """A backup there would replace the database, or be cleared away with a run or the cache."""
+    top = file.relative_to(folder).parts[:1] if file.is_relative_to(folder) else ()
+    return any(name.startswith(DATABASE_FILE) or name in _WORKING_FOLDERS for name in top)
 
 
 def _run_files(workspace: Workspace, folders: dict[str, str]) -> dict[str, Path]:
@@ -74,6 +86,7 @@ def restore(file: Path, folder: Path | None, overwrite: bool = False) -> dict[st
                 contents = health.contents(session)
                 # Someone who has signed out since the backup must not be signed in again.
                 end_all_visits(session)
+                jobs.forget_all_workers(session)
                 Context(source, COMMAND_LINE).audit(session, "restore", str(file.resolve()))
             _replace(source, target)
     return contents
@@ -97,8 +110,16 @@ def _target(folder: Path, overwrite: bool) -> Workspace:
         if health.is_sound(workspace.database):
             with workspace.read() as session:
                 in_use = any(health.contents(session).values())
+                has_history, workers = health.has_history(session), jobs.count_live_workers(session)
+            if workers:
+                # A rating given from now on would be in neither the kept copy nor the new rows.
+                raise InputError(
+                    f"The app or a worker is running on the workspace {folder}.",
+                    "Stop it first. If it has just crashed, wait a minute.",
+                )
             if in_use:
                 _refuse_unless(overwrite, f"The workspace {folder} is in use.")
+            if in_use or has_history:
                 kept = workspace.backups_folder / f"before-restore-{moment}.zip"
                 back_up(Context(workspace, COMMAND_LINE), kept)
             return Workspace(folder, config.database_url())

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from clinsts_core import config
-from clinsts_core.store import health
+from clinsts_core.store import health, jobs
 from clinsts_core.store.workspace import DATABASE_FILE, Workspace
 from clinsts_core.workflows.backup import back_up
 from clinsts_core.workflows.datasets.adding import add_pairs
@@ -67,6 +67,24 @@ def test_a_workspace_in_use_is_replaced_only_when_told_and_is_kept_first(context
     assert add_pairs(context, "new ids still work", rated_pairs(2)).added == 2
     [kept] = context.workspace.backups_folder.iterdir()
     assert cli("restore", kept, "--overwrite", "--json").json["pairs"] == 43
+
+
+def test_nothing_is_restored_under_a_running_app(context, cli, tmp_path):
+    with context.workspace.write() as session:
+        jobs.mark_worker_alive(session, "worker")
+    back_up(context, tmp_path / "b.zip")
+    refused = cli("restore", tmp_path / "b.zip", "--overwrite")
+    assert (refused.status, "Stop it first" in refused.err) == (2, True)
+    with context.workspace.write() as session:
+        jobs.forget_worker(session, "worker")
+    # The worker that the backup recorded does not count as running.
+    assert [cli("restore", tmp_path / "b.zip", "--overwrite").status for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize("place", [DATABASE_FILE, f"{DATABASE_FILE}-wal", "scratch/b.zip"])
+def test_a_backup_never_lands_on_the_workspaces_own_files(context, cli, backup, place):
+    assert cli("backup", context.workspace.folder / place, "--overwrite").status == 2
+    assert cli("datasets", "--json").json[0]["pairs"] == 40
 
 
 def test_a_damaged_database_is_set_aside_and_restored(cli, backup, tmp_path, monkeypatch):
