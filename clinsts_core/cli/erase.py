@@ -45,12 +45,13 @@ def erase(
         print_json({"purged": True}) if as_json else say("Deleted text has been cleared out.")
         return
     print("Erase the sentences that hold: ", end="", file=sys.stderr, flush=True)
-    found = erasure.find_sentences(context, sys.stdin.readline())
+    text = sys.stdin.readline()
+    found = erasure.find_sentences(context, text)
     if len(found) >= erasure.MOST_FOUND:
         raise InputError(f"{erasure.MOST_FOUND} or more sentences hold that.", "Give more of it.")
     if found:
         confirm("\n".join([*found.values(), f"Erase these {len(found)} for good?"]), yes)
-    result = erasure.erase_sentences(context, found)
+    result = erasure.erase_sentences(context, found, text)
     for warning in result.warnings:
         warn(warning)
     if as_json:

@@ -5,21 +5,39 @@ from __future__ import annotations
 import secrets
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 
 from sqlalchemy import delete, or_, select, update
 from sqlalchemy.orm import aliased
 
 from clinsts_core.store.database import Database, Session, batches
-from clinsts_core.store.tables.datasets import Pair, ScoreRevision, Sentence
+from clinsts_core.store.pairs import StoredPair
+from clinsts_core.store.tables.analysis import MapCluster
+from clinsts_core.store.tables.datasets import Dataset, Pair, ScoreRevision, Sentence
 from clinsts_core.store.tables.operations import Job
-from clinsts_core.store.tables.rating import Assignment, InboxItem, KnownAnswer, Rating
+from clinsts_core.store.tables.rating import Assignment, Guideline, InboxItem, KnownAnswer, Rating
 from clinsts_core.store.tables.runs import TrainedPair
 
 ERASED = "[erased]"
 REASON = "A sentence was erased."
 SECONDS_TO_WAIT_FOR_READERS = 30
+# Where people can type or import text of their own.
+_FREE_TEXT = {
+    "other sentences": (Sentence.text,),
+    "other pairs' metadata": (Pair.details,),
+    "comments and notes on other pairs": (
+        Rating.comment,
+        InboxItem.reply,
+        ScoreRevision.note,
+        KnownAnswer.explanation,
+        Pair.excluded_reason,
+    ),
+    "pair ids": (Pair.key,),
+    "guidelines": (Guideline.content, Guideline.note),
+    "descriptions of datasets": (Dataset.description,),
+    "names of clusters": (MapCluster.name,),
+}
 
 
 def sentences_containing(session: Session, text: str, limit: int) -> dict[int, str]:
@@ -27,6 +45,43 @@ def sentences_containing(session: Session, text: str, limit: int) -> dict[int, s
         Sentence.text.icontains(text, autoescape=True), Sentence.text != ERASED
     )
     return dict(session.execute(query.order_by(Sentence.id).limit(limit)).all())
+
+
+def texts_of(session: Session, sentence_ids: Collection[int]) -> set[str]:
+    return set(session.scalars(select(Sentence.text).where(Sentence.id.in_(sentence_ids))))
+
+
+def places_holding(session: Session, texts: Iterable[str]) -> list[str]:
+    """In words, the kinds of place that hold any of these texts, in any case."""
+    wanted = {text.casefold() for text in texts} - {"", ERASED}
+    places = []
+    for place, columns in _FREE_TEXT.items():
+        values = (session.scalars(select(c).where(c.is_not(None))).all() for c in columns)
+        held = "\n".join(_strings_in(list(values))).casefold()
+        if any(text in held for text in wanted):
+            places.append(place)
+    return places
+
+
+def _strings_in(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        for part in value:
+            yield from _strings_in(part)
+    else:
+        yield str(value)
+
+
+def erased_since_read(session: Session, pairs: Iterable[StoredPair]) -> set[int]:
+    """For long work, which must not store what an erasure has removed in the meantime."""
+    read = {pair.id: pair.hash for pair in pairs}
+    return {
+        row.id
+        for ids in batches(read)
+        for row in session.execute(select(Pair.id, Pair.hash).where(Pair.id.in_(ids)))
+        if row.hash != read[row.id]
+    }
 
 
 def with_translations(session: Session, sentence_ids: Collection[int]) -> set[int]:

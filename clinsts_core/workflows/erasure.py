@@ -11,6 +11,7 @@ from clinsts_core.store import audit, erasure, runs
 from clinsts_core.store.maps import delete_maps_of_pairs
 from clinsts_core.store.scores import mark_changed
 from clinsts_core.workflows.context import Context, Role, requires
+from clinsts_core.workflows.runs.checkpoints import CHECKPOINTS_FOLDER, discard_idle_checkpoints
 
 MOST_FOUND = 200
 
@@ -24,6 +25,8 @@ class Erasure:
     runs: list[str]
     backups: list[str]
     exports: int
+    # The kinds of place in the workspace that still hold a sentence, or the text searched for.
+    elsewhere: list[str]
     # False while the database's files may still hold an old copy.
     purged: bool
 
@@ -31,9 +34,12 @@ class Erasure:
     def warnings(self) -> list[str]:
         found = []
         if self.runs:
-            found.append(f"These runs learnt from it; delete them: {', '.join(self.runs)}.")
+            names = ", ".join(self.runs)
+            found.append(f"These runs learnt from it; delete them and their exports: {names}.")
         if self.backups:
             found.append(f"These backups may hold it; replace them: {', '.join(self.backups)}.")
+        if self.elsewhere:
+            found.append(f"The text also stands in {'; '.join(self.elsewhere)}. Those were kept.")
         if self.exports:
             found.append("It may be in exported files. The audit log lists every export.")
         if not self.purged:
@@ -54,7 +60,7 @@ def find_sentences(context: Context, text: str) -> dict[int, str]:
 
 
 @requires(Role.ADMIN)
-def erase_sentences(context: Context, sentence_ids: Collection[int]) -> Erasure:
+def erase_sentences(context: Context, sentence_ids: Collection[int], searched: str = "") -> Erasure:
     """Their pairs are excluded and lose their comments and metadata, but keep their ratings."""
     workspace = context.workspace
     with workspace.write() as session:
@@ -62,16 +68,27 @@ def erase_sentences(context: Context, sentence_ids: Collection[int]) -> Erasure:
         pairs = erasure.pairs_with(session, sentences)
         if not pairs:
             raise NotFoundError("No pair holds such a sentence.", "Search for it again.")
+        texts = {*erasure.texts_of(session, sentences), searched.strip()}
         trained = runs.runs_trained_on(session, {pair.hash for pair in pairs})
         delete_maps_of_pairs(session, [pair.id for pair in pairs])
         erasure.erase(session, sentences, pairs)
         for dataset_id in {pair.dataset_id for pair in pairs}:
             mark_changed(session, dataset_id)
-        backups = {entry.subject for entry in audit.latest_entries(session, None, "backup")}
+        # A backup holds no record of itself, so a restored workspace knows it by the restore.
+        backups = {
+            entry.subject
+            for action in ("backup", "restore")
+            for entry in audit.latest_entries(session, None, action)
+        }
         exports = audit.count_by_action(session).get("export", 0)
         context.audit(session, "erase", "sentences", sentences=len(sentences), pairs=len(pairs))
     backups.update(str(file) for file in workspace.backups_folder.iterdir())
-    return Erasure(len(sentences), len(pairs), trained, sorted(backups), exports, purge(context))
+    with workspace.read() as session:
+        elsewhere = erasure.places_holding(session, texts)
+    discard_idle_checkpoints(workspace)
+    return Erasure(
+        len(sentences), len(pairs), trained, sorted(backups), exports, elsewhere, purge(context)
+    )
 
 
 @requires(Role.ADMIN)
@@ -79,8 +96,8 @@ def purge(context: Context) -> bool:
     """Clears deleted text out of the caches and the database's files. False if held up."""
     workspace = context.workspace
     shutil.rmtree(workspace.cache_folder)
-    # Uploads wait here, and a killed command leaves its copies here. Checkpoints hold no text.
+    # Uploads wait here, and a killed command leaves its copies here.
     for leftover in workspace.scratch_folder.iterdir():
-        if leftover.name != "training":
+        if leftover.name != CHECKPOINTS_FOLDER:
             shutil.rmtree(leftover, ignore_errors=True)
     return erasure.purge_old_pages(workspace.database)

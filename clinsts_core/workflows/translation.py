@@ -10,6 +10,7 @@ from clinsts_core.errors import InputError
 from clinsts_core.progress import SILENT, Progress
 from clinsts_core.store.database import Session
 from clinsts_core.store.datasets import find_dataset, get_dataset
+from clinsts_core.store.erasure import erased_since_read
 from clinsts_core.store.pairs import pairs_of_dataset
 from clinsts_core.store.tables.datasets import Dataset
 from clinsts_core.workflows.context import Context, Role, checked_name, requires
@@ -65,6 +66,9 @@ def translate_dataset(
     sentences = list(dict.fromkeys(text for pair in pairs for text in pair.texts))
     translations = translator.translate(sentences, progress.part(0.0, 0.98))
     translated = dict(zip(sentences, translations.texts, strict=True))
+    with context.workspace.read() as session:
+        erased = erased_since_read(session, pairs)
+    pairs = [pair for pair in pairs if pair.id not in erased]
     new = [NewPair(translated[p.sentence1], translated[p.sentence2], key=p.key) for p in pairs]
     usable = [pair for pair in new if all(pair.texts)]
     if not usable:
@@ -85,6 +89,8 @@ def translate_dataset(
     warnings = []
     if request.target is None and translator.target not in (None, "en", "ja"):
         warnings.append(f"This model has no Japanese, so it translated{direction}; --to chooses.")
+    if source.language == "mixed":
+        warnings.append("This dataset mixes languages, and all of it was taken for English.")
     if translations.cut:
         warnings.append(f"Sentences that were cut to the token limit: {translations.cut:,}.")
     if empty := len(new) - len(usable):

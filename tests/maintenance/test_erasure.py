@@ -1,14 +1,22 @@
 import io
+from types import SimpleNamespace
+
+import pytest
 
 from clinsts_core.datasets.incoming import NewPair, NewRating
+from clinsts_core.errors import CancelledError, InputError
 from clinsts_core.pairs import pair_hash, text_hash
+from clinsts_core.progress import Progress
 from clinsts_core.store import health
 from clinsts_core.store.tables import all_tables
 from clinsts_core.workflows.analysis.map_settings import MapSettings
 from clinsts_core.workflows.analysis.maps import make_map
 from clinsts_core.workflows.backup import back_up
 from clinsts_core.workflows.datasets.adding import Destination, add_pairs
+from clinsts_core.workflows.erasure import erase_sentences, find_sentences
 from clinsts_core.workflows.runs.training import TrainRequest, train_run
+from clinsts_core.workflows.translation import TranslationRequest, translate_dataset
+from tests.runs.material import stray_files
 from tests.samples import rated_pairs
 
 IDENTIFIER = "zq4471820"
@@ -40,6 +48,7 @@ def test_an_erased_sentence_is_in_no_file_of_the_workspace(context, cli, tmp_pat
 
     assert (result["sentences"], result["pairs"], result["purged"]) == (2, 2, True)
     assert (result["runs"], result["backups"]) == (["lex"], [str(tmp_path / "before.zip")])
+    assert result["elsewhere"] == []
     with context.workspace.read() as session:
         assert health.contents(session)["ratings"] == 81
         rows = repr([session.execute(table.select()).all() for table in all_tables().sorted_tables])
@@ -56,3 +65,50 @@ def test_nothing_is_erased_without_a_yes(context, cli, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO(f"{IDENTIFIER}\n"))
     assert cli("erase").status == 2
     assert cli("datasets", "--json").json[0]["excluded"] == 0
+
+
+def erase(context):
+    return erase_sentences(context, find_sentences(context, IDENTIFIER), IDENTIFIER)
+
+
+def test_copies_that_are_kept_are_named(context, cli, tmp_path):
+    quoting = NewPair("One.", "Two.", details={"source": IDENTIFIER.upper()})
+    quoting.ratings = [NewRating("rater-a", 1, comment=f"Like '{SENTENCE}'")]
+    add_pairs(context, "ward", [NewPair(SENTENCE, OTHER), quoting])
+    back_up(context, tmp_path / "origin.zip")
+    cli("restore", tmp_path / "origin.zip", "--overwrite")
+    result = erase(context)
+    assert result.elsewhere == ["other pairs' metadata", "comments and notes on other pairs"]
+    assert str(tmp_path / "origin.zip") in result.backups
+
+
+@pytest.mark.parametrize("erased", ["during the training", "after its interruption"])
+def test_an_unfinished_training_keeps_nothing_that_it_learnt(context, erased):
+    add_pairs(context, "ward", [NewPair(SENTENCE, OTHER, score=3), *rated_pairs(40)])
+
+    def at_the_end(fraction, message, loss):
+        if fraction == 1 and erased == "during the training":
+            erase(context)
+        elif fraction == 1:
+            raise CancelledError
+
+    with pytest.raises((InputError, CancelledError)):
+        train_run(
+            context, TrainRequest("lex", ["ward"], options={"folds": 2}), Progress(at_the_end)
+        )
+    if erased == "after its interruption":
+        erase(context)
+    assert stray_files(context.workspace) == []
+
+
+def test_a_translation_under_way_does_not_bring_the_sentence_back(context, monkeypatch):
+    add_pairs(context, "ward", [NewPair(SENTENCE, OTHER), *rated_pairs(2)])
+
+    def translate(sentences, progress):
+        erase(context)
+        return SimpleNamespace(texts=[text.upper() for text in sentences], cut=0)
+
+    translator = SimpleNamespace(translate=translate, target="ja")
+    monkeypatch.setattr("clinsts_core.models.translator.Translator", lambda *_: translator)
+    assert translate_dataset(context, TranslationRequest("ward", "loud", "capitals")).added == 2
+    assert find_sentences(context, IDENTIFIER) == {}

@@ -206,3 +206,8 @@ def test_the_bi_encoder_needs_no_labels(context, encoder):
     run = train_run(context, request("day one", "new", kind="bi-encoder", encoder=encoder))
     assert (run.card.language, run.card.counts.unlabelled, run.figures) == ("en", 6, {})
     assert score_pairs(context, "day one", [("cough", "cough")]).classes.tolist() == [5]
+
+
+def test_an_encoder_without_a_model_is_not_ignored_in_silence(cli, notes):
+    outcome = cli("train", "--dataset", "notes", "--name", "run", "--encoder", "some/bert")
+    assert "had no effect: encoder" in outcome.err

@@ -32,7 +32,7 @@ def erasure_panel(context: Context) -> None:
     chosen = [key for key in found if st.checkbox(plain(found[key]), key=f"team.erase.{key}")]
 
     def erase() -> None:
-        st.session_state[_RESULT] = erase_sentences(context, chosen)
+        st.session_state[_RESULT] = erase_sentences(context, chosen, text)
 
     confirm_button(
         "Erase",

@@ -15,6 +15,7 @@ from clinsts_core.errors import InputError
 from clinsts_core.pairs import text_hash
 from clinsts_core.store.workspace import Workspace
 
+CHECKPOINTS_FOLDER = "training"
 DAYS_KEPT = 7
 
 
@@ -26,9 +27,7 @@ def key_of(*parts: object) -> str:
 @contextmanager
 def checkpoint_folder(workspace: Workspace, key: str) -> Iterator[Path]:
     """Held by one process at a time. It outlives an interruption, but not success or bad input."""
-    root = workspace.scratch_folder / "training"
-    root.mkdir(exist_ok=True)
-    folder = root / key
+    folder = _root(workspace) / key
     lock = FileLock(folder.with_suffix(".lock"))
     try:
         lock.acquire(blocking=False)
@@ -38,7 +37,7 @@ def checkpoint_folder(workspace: Workspace, key: str) -> Iterator[Path]:
         ) from None
     try:
         folder.mkdir(exist_ok=True)
-        _remove_forgotten(root)
+        discard_idle_checkpoints(workspace, older_than_days=DAYS_KEPT)
         yield folder
         shutil.rmtree(folder, ignore_errors=True)
     except InputError:
@@ -48,10 +47,17 @@ def checkpoint_folder(workspace: Workspace, key: str) -> Iterator[Path]:
         lock.release()
 
 
-def _remove_forgotten(root: Path) -> None:
-    oldest = time.time() - DAYS_KEPT * 24 * 3600
-    for folder in root.iterdir():
+def discard_idle_checkpoints(workspace: Workspace, older_than_days: float = 0) -> None:
+    """Spares those of work that is under way."""
+    oldest = time.time() - older_than_days * 24 * 3600
+    for folder in _root(workspace).iterdir():
         with suppress(Timeout, FileNotFoundError):
             if folder.is_dir() and folder.stat().st_mtime < oldest:
                 with FileLock(folder.with_suffix(".lock"), blocking=False):
                     shutil.rmtree(folder, ignore_errors=True)
+
+
+def _root(workspace: Workspace) -> Path:
+    root = workspace.scratch_folder / CHECKPOINTS_FOLDER
+    root.mkdir(exist_ok=True)
+    return root

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from clinsts_core.errors import InputError
 from clinsts_core.progress import SILENT, Progress
 from clinsts_core.store import runs
+from clinsts_core.store.erasure import erased_since_read
 from clinsts_core.store.tables.runs import Run, RunDataset
 from clinsts_core.workflows.context import Context, Role, checked_name, requires
 from clinsts_core.workflows.jobs import job_kind, list_jobs, queue_job
@@ -110,6 +111,11 @@ def train_run(
         )
         links, rows = _dataset_links(plan), _prediction_rows(parts)
         with weights.publishing(workspace, run, staged) as session:
+            if erased_since_read(session, (example.pair for example in plan.data.training)):
+                raise InputError(
+                    "A training sentence was erased meanwhile, so the run was not kept.",
+                    "Train it again.",
+                )
             runs.add_run(session, run, links, plan.data.trained_hashes, rows)
             context.audit(session, "train", run.name, pairs=card.counts.trained)
     return get_run(context, request.name)
@@ -196,6 +202,12 @@ def _notes(plan: Plan, request: TrainRequest, model: Model) -> list[str]:
     if dropped := plan.data.dropped_as_test:
         notes.append(
             f"Training pairs dropped because they also stand in a test split: {dropped:,}."
+        )
+    unused = [name for name in ("encoder", "epochs") if request.options.get(name) is not None]
+    if unused and model.settings.kind == "lexical":
+        notes.append(
+            f"The lexical model has no encoder, so these had no effect: {', '.join(unused)}. "
+            "Choose another model to use them."
         )
     overruled = [
         name
