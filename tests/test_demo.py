@@ -3,7 +3,7 @@ from datetime import datetime
 from sqlalchemy import func, select
 
 from clinsts_core.store.tables import all_tables
-from clinsts_core.workflows.datasets.adding import add_pairs
+from clinsts_core.workflows.datasets.adding import Destination, add_pairs
 from tests.samples import rated_pairs
 
 
@@ -38,3 +38,14 @@ def test_the_demo_never_touches_a_users_dataset_of_the_same_name(context, cli):
     assert cli("demo").status == 2
     cli("demo", "--remove")
     assert [dataset["pairs"] for dataset in cli("datasets", "--json").json] == [3]
+
+
+def test_a_run_that_also_learnt_from_a_users_data_outlives_the_demo(context, cli):
+    pairs = rated_pairs(44)
+    add_pairs(context, Destination("demo-en", is_demo=True), pairs[:22])
+    add_pairs(context, "ward", pairs[22:])
+    trained = cli("train", "--dataset", "demo-en", "ward", "--name", "both", "--folds", 2)
+    assert "model-labelled" in trained.err
+    cli("datasets", "delete", "ward", "--yes")
+    cli("demo", "--remove")
+    assert [run["name"] for run in cli("runs", "--json").json] == ["both"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,6 +18,9 @@ from clinsts_core.cli.common import (
     say,
     warn,
 )
+
+if TYPE_CHECKING:
+    from clinsts_core.workflows.runs.experiments import ExperimentView
 
 commands = typer.Typer()
 reproduce = typer.Typer(no_args_is_help=True, help="Rebuild a paper's table on your own data.")
@@ -58,7 +61,7 @@ def matrix(
     combinations = [workflow.parse_combination(context, text) for text in train]
     request = workflow.MatrixRequest(combinations, test, model, encoders or [], preset, options)
     with progress_bar() as progress:
-        result = workflow.run_matrix(context, request, progress).result
+        result = _result_of(workflow.run_matrix(context, request, progress))
     for warning in result["warnings"]:
         warn(warning)
     if as_json:
@@ -96,7 +99,8 @@ def kades(
     )
     request = reproduction.KadesRequest(dataset, options)
     with progress_bar() as progress:
-        result = reproduction.reproduce_kades(open_workspace(workspace), request, progress).result
+        context = open_workspace(workspace)
+        result = _result_of(reproduction.reproduce_kades(context, request, progress))
     if as_json:
         print_json({key: result[key] for key in ("rows", "deviations")})
         return
@@ -132,3 +136,11 @@ def translate(
         print_json({"added": report.added, "warnings": report.warnings})
     else:
         say(f"Added {report.added:,} translated pairs to '{into}'.")
+
+
+def _result_of(experiment: ExperimentView) -> dict[str, Any]:
+    from clinsts_core.workflows.runs.report import DEMO_REMARK
+
+    if experiment.is_demo:
+        warn(DEMO_REMARK)
+    return experiment.result

@@ -50,6 +50,7 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Train a model on the labelled training pairs. Run it again to resume it."""
+    from clinsts_core.workflows.runs.report import remarks_on
     from clinsts_core.workflows.runs.training import TrainRequest, train_run
 
     options = model_options.model_options(
@@ -66,7 +67,7 @@ def train(
     request = TrainRequest(name, datasets or [], model, base, preset, options)
     with progress_bar() as progress:
         run = train_run(open_workspace(workspace), request, progress)
-    for note in run.card.notes:
+    for note in remarks_on(run):
         warn(note)
     if as_json:
         print_json(run.to_json())

@@ -94,12 +94,12 @@ def workspace_is_unused(context: Context) -> bool:
 
 @requires(Role.RESEARCHER)
 def remove_demo(context: Context) -> None:
-    """A run that was also trained on the user's own data stays."""
-    demo = {dataset.id: dataset.name for dataset in list_datasets(context) if dataset.is_demo}
+    """A run that was also trained on the user's own data stays, even if that is gone."""
+    demo = [dataset.name for dataset in list_datasets(context) if dataset.is_demo]
     for run in list_runs(context):
-        if run.is_demo and set(run.dataset_ids) <= set(demo):
+        if run.is_demo and set(run.datasets) <= {*DEMO_DATASETS, *demo}:
             delete_run(context, run.name)
-    for name in demo.values():
+    for name in demo:
         delete_dataset(context, name)
     with context.workspace.write() as session:
         runs.delete_demo_experiments(session)
