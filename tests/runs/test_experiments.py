@@ -5,11 +5,14 @@ import pytest
 
 from clinsts_core.errors import CancelledError, InputError
 from clinsts_core.models import loop
+from clinsts_core.models.defaults import resolve
+from clinsts_core.models.settings import KINDS, Settings
 from clinsts_core.progress import Progress
 from clinsts_core.workflows.datasets.adding import add_pairs
 from clinsts_core.workflows.runs import curve, matrix
 from clinsts_core.workflows.runs.catalog import list_runs
 from clinsts_core.workflows.runs.experiments import delete_experiment, list_experiments
+from clinsts_core.workflows.runs.plan import settled_for
 from tests.runs.material import graded_pairs, stray_files
 
 QUICK = {"folds": 2}
@@ -31,6 +34,13 @@ def test_a_matrix_row_is_what_train_and_evaluate_give(cli, context, notes, lex):
     evaluated = cli("evaluate", "lex", "--dataset", "a+b", "--json").json
     for key in ("pearson", "class_pearson", "accuracy", "relaxed"):
         assert rows[1][key] == evaluated[key]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("language", "count"), [("en", 100), ("ja", 3000)])
+def test_an_experiment_trains_with_the_defaults_of_train(kind, language, count):
+    plain = Settings(kind=kind)
+    assert resolve(settled_for(plain, language), "mixed", count) == resolve(plain, language, count)
 
 
 def test_an_interrupted_matrix_skips_its_finished_models(context, notes, encoder):

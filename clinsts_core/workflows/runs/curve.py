@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from clinsts_core.errors import InputError
 from clinsts_core.estimate import Estimate
-from clinsts_core.models.defaults import resolve
 from clinsts_core.models.settings import Settings
 from clinsts_core.pairs import group_pairs
 from clinsts_core.progress import SILENT, Progress
@@ -32,7 +31,7 @@ from clinsts_core.workflows.runs.experiments import (
     steps_of,
     train_and_predict,
 )
-from clinsts_core.workflows.runs.plan import new_model, settings_for
+from clinsts_core.workflows.runs.plan import new_model, settings_for, settled_for
 
 if TYPE_CHECKING:
     from clinsts_core.metrics import Figures
@@ -150,7 +149,7 @@ def _plan(workspace: Workspace, request: CurveRequest) -> _Plan:
         )
     # A small sample of mixed text must not get another default encoder than the whole.
     language = detect_language(text for pair in texts_of(training) for text in pair)
-    settings = settings.changed(encoder=resolve(settings, language, len(training)).encoder)
+    settings = settled_for(settings, language)
     order = np.random.default_rng(settings.seed).permutation(len(training))
     shuffled = [training[index] for index in order]
     return _Plan(settings, shuffled, sizes, targets, on_test_split, data.is_demo)

@@ -8,7 +8,6 @@ from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 from clinsts_core.errors import InputError
-from clinsts_core.models.defaults import resolve
 from clinsts_core.models.settings import Settings
 from clinsts_core.progress import SILENT, Progress
 from clinsts_core.store.datasets import all_datasets
@@ -30,6 +29,7 @@ from clinsts_core.workflows.runs.plan import (
     fetch_encoders,
     new_model,
     settings_for,
+    settled_for,
 )
 
 if TYPE_CHECKING:
@@ -181,7 +181,7 @@ def _settings(request: MatrixRequest, sources: Collection[Source]) -> list[Setti
     }
     settings = settings_for(kind, request.options, request.preset)
     language = languages.pop() if len(languages) == 1 else "mixed"
-    return [settings.changed(encoder=resolve(settings, language, 0).encoder)]
+    return [settled_for(settings, language)]
 
 
 def _test_pairs(test: Source) -> list[Example]:

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from clinsts_core.errors import InputError
+from clinsts_core.models.defaults import resolve
 from clinsts_core.models.settings import Settings, make_settings
+from clinsts_core.pairs import Language
 from clinsts_core.store import runs
 from clinsts_core.store.workspace import Workspace
 from clinsts_core.workflows.medication.lexicon import give_lexicon
@@ -83,10 +85,14 @@ def settings_for(kind: str | None, options: Mapping[str, Any], preset: str | Non
     return make_settings(values, preset)
 
 
+def settled_for(settings: Settings, language: Language) -> Settings:
+    """With this language's encoder, and the defaults that go with it, for any number of pairs."""
+    return resolve(settings, language, 0).changed(epochs=settings.epochs)
+
+
 def check_trainable(settings: Settings, data: TrainingData) -> None:
     """Refuses at once what the model would refuse when its turn came."""
     from clinsts_core.models.base import FEWEST_PAIRS
-    from clinsts_core.models.defaults import resolve
     from clinsts_core.models.folds import assign_folds
 
     counts = data.counts
