@@ -11,6 +11,11 @@ from clinsts_core.analysis.team_agreement import TeamAgreement
 from clinsts_core.estimate import Estimate
 from clinsts_core.palette import ACCENT
 
+_SOURCES = {
+    "ratings": "the mean rating",
+    "imported": "imported",
+    "adjudicated": "set by adjudication",
+}
 _STYLE = f"""
 body {{ font: 15px/1.55 system-ui, sans-serif; color: #1c2b33; max-width: 56rem;
   margin: 2.5rem auto; padding: 0 1.5rem }}
@@ -57,7 +62,7 @@ def methods_paragraph(study: StudyAgreement) -> str:
     ]
     if study.guideline_changes:
         revisions = _counted(len(study.guideline_changes), "time")
-        sentences.append(f"The guideline was revised {revisions}.")
+        sentences.append(f"The guideline was revised {revisions} after rating had begun.")
     if team.pooled.n:
         sentences += [
             f"Agreement was measured on the {_counted(team.pooled.n, 'pair')} "
@@ -75,11 +80,14 @@ def methods_paragraph(study: StudyAgreement) -> str:
         ]
     else:
         sentences.append("No pair was rated by two raters, so agreement was not measured.")
-    sentences.append(
-        f"The reference score was set by adjudication for {_counted(counts['adjudicated'], 'pair')}"
-        f", was imported for {counts['imported']:,}, and is the mean rating for "
-        f"{counts['ratings']:,}; agreement refers to the ratings before adjudication."
-    )
+    if sources := [
+        f"{words} for {_counted(counts[source], 'pair')}"
+        for source, words in _SOURCES.items()
+        if counts[source]
+    ]:
+        sentences.append(f"The reference score was {' and '.join(sources)}.")
+    if counts["adjudicated"] and team.pooled.n:
+        sentences.append("Agreement refers to the ratings before adjudication.")
     return " ".join(sentences)
 
 

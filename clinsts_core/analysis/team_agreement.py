@@ -25,7 +25,7 @@ TIMELINE_STEPS = 40
 
 
 class GivenRating(NamedTuple):
-    """An assignment's latest blind revision. `time` is when the pair was first answered."""
+    """An assignment's latest blind revision. `time` is when the pair was first scored."""
 
     pair_id: int
     rater: str
@@ -119,6 +119,18 @@ class TeamAgreement:
     raters: list[RaterProfile]
     rated_pairs: int
     score_counts: list[int]
+
+    @property
+    def caution(self) -> str | None:
+        pooled = {r.rater for cell in self.cell_pairs.values() for both in cell for r in both}
+        absent = sum(rater.shared > 0 and rater.name not in pooled for rater in self.raters)
+        if not absent:
+            return None
+        return (
+            "The team kappa uses each pair's first two ratings, which leaves out "
+            f"{absent} of the {absent + len(pooled)} raters who shared pairs. "
+            "Krippendorff's alpha uses every rating: quote it too."
+        )
 
 
 def team_agreement(

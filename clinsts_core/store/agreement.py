@@ -6,10 +6,11 @@ from collections import Counter
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import case, delete, func, select
 from sqlalchemy.orm import aliased
 
 from clinsts_core.store.database import Session
+from clinsts_core.store.scores import COUNTED_PURPOSES
 from clinsts_core.store.tables.agreement import KappaTarget
 from clinsts_core.store.tables.datasets import Pair
 from clinsts_core.store.tables.people import Rater
@@ -19,10 +20,11 @@ from clinsts_core.store.tables.rating import Assignment, Guideline, Rating
 def blind_ratings(session: Session, dataset_id: int) -> list[tuple[Any, ...]]:
     """Each assignment's latest blind revision, unless that is a skip or its pair is excluded.
 
-    They come in the order that they were first answered, so a later change moves nothing.
+    They come in the order that they were first scored, so a later change moves nothing.
     """
+    first_score = func.min(case((Rating.score.is_not(None), Rating.id)))
     revisions = (
-        select(func.min(Rating.id).label("first"), func.max(Rating.id).label("latest"))
+        select(first_score.label("first"), func.max(Rating.id).label("latest"))
         .join(Assignment, Assignment.id == Rating.assignment_id)
         .join(Pair, Pair.id == Assignment.pair_id)
         .where(Pair.dataset_id == dataset_id, Pair.excluded_reason.is_(None), Rating.blind)
@@ -59,6 +61,18 @@ def count_excluded_but_rated(session: Session, dataset_id: int) -> int:
         .join(Rating, Rating.assignment_id == Assignment.id)
         .where(Pair.dataset_id == dataset_id, Pair.excluded_reason.is_not(None))
         .where(Rating.score.is_not(None))
+    )
+    return session.scalar(query) or 0
+
+
+def count_not_blind(session: Session, dataset_id: int) -> int:
+    """Assignments with a score that was given, or changed, when its rater was no longer blind."""
+    query = (
+        select(func.count(Assignment.id.distinct()))
+        .join(Rating, Rating.assignment_id == Assignment.id)
+        .join(Pair, Pair.id == Assignment.pair_id)
+        .where(Pair.dataset_id == dataset_id, Pair.excluded_reason.is_(None))
+        .where(Assignment.purpose.in_(COUNTED_PURPOSES), ~Rating.blind, Rating.score.is_not(None))
     )
     return session.scalar(query) or 0
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from threading import Lock
 
@@ -51,23 +51,36 @@ def measure_agreement(context: Context, name: str, relaxed: bool = False) -> Stu
 
 
 def _study(session: Session, dataset: Dataset, relaxed: bool) -> StudyAgreement:
-    ratings = map(GivenRating._make, queries.blind_ratings(session, dataset.id))
+    ratings = list(map(GivenRating._make, queries.blind_ratings(session, dataset.id)))
     team = team_agreement(ratings, dataset.scale, relaxed)
     notes = [DEMO_NOTE] if dataset.is_demo else []
     if left_out := queries.count_excluded_but_rated(session, dataset.id):
         notes.append(f"Rated pairs that were then excluded, and so do not count: {left_out:,}.")
-    if team.pooled.caution:
-        notes.append(team.pooled.caution)
+    if not_blind := queries.count_not_blind(session, dataset.id):
+        notes.append(
+            "Scores given or changed when the rater was no longer blind, which do not count: "
+            f"{not_blind:,}."
+        )
+    notes += filter(None, (team.pooled.caution, team.caution))
     return StudyAgreement(
         dataset=dataset.name,
         scale=dataset.scale,
         is_demo=dataset.is_demo,
         team=team,
         pair_counts=queries.count_pairs_by_state(session, dataset.id),
-        guideline_changes=queries.guideline_changes(session, dataset.id),
+        guideline_changes=_changes_since_rating_began(session, dataset, ratings),
         simulated_raters=queries.simulated_raters(session),
         notes=notes,
     )
+
+
+def _changes_since_rating_began(
+    session: Session, dataset: Dataset, ratings: list[GivenRating]
+) -> dict[int, datetime]:
+    """Drafts that were published before anybody rated changed nothing for a rater."""
+    used = {r.guideline_version for r in ratings if r.guideline_version is not None}
+    published = queries.guideline_changes(session, dataset.id)
+    return {version: time for version, time in published.items() if used and version > min(used)}
 
 
 @requires(Role.RESEARCHER)

@@ -149,6 +149,31 @@ def test_the_report_holds_the_real_figures_and_names_as_text(rated, cli, tmp_pat
     report = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "We collected 6 sentence pairs and excluded 0. Of the rest, 5 were rated" in report
     assert "on the 4 pairs (80%)" in report
+    assert "The reference score was the mean rating for 5 pairs.</p>" in report
     assert "kappa was 0.54 (95% CI" in report
     assert "&lt;i&gt;a&lt;/i&gt;" in report
     assert not any(part in report for part in ("<i>", "<b>", "<script", "http", "First 0."))
+
+
+def test_scores_that_were_not_blind_are_left_out_and_counted(rated):
+    study = rated(
+        [("a", 1), ("b", 1)],
+        [("a", None), NewRating("a", 4, is_revision=True, blind=False), ("b", 4)],
+        [("a", 0), NewRating("a", 5, is_revision=True, blind=False), ("b", 5)],
+    )
+    assert sorted(study.team.cell_pairs) == [(0, 5), (1, 1)]
+    assert study.notes[0].endswith("no longer blind, which do not count: 2.")
+
+
+def test_a_skip_that_was_scored_later_is_timed_by_its_score(rated):
+    skip = NewRating("a", None, time=START, seconds=1)
+    other = NewRating("b", 2, time=START + timedelta(days=1))
+    score = NewRating("a", 4, time=START + timedelta(days=2), seconds=9, is_revision=True)
+    team = rated([skip, score, other]).team
+    assert (list(team.cell_pairs), team.raters[0].median_seconds) == ([(2, 4)], 9)
+
+
+def test_a_team_kappa_that_leaves_raters_out_says_so(rated):
+    study = rated(*[[("a", score), ("b", score), ("c", 5 - score)] for score in (0, 5)])
+    assert study.team.pooled.kappa_quadratic.value == 1
+    assert "leaves out 1 of the 3 raters" in study.notes[0]

@@ -25,7 +25,9 @@ def kappa_over_time(
     moments = [moment for moment in team.timeline if moment.kappa(weighting).value is not None]
     estimates = [moment.kappa(weighting) for moment in moments]
     x = [moment.time if by_date else moment.n for moment in moments]
-    edge = {"x": x, "mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
+    # Kappa holds still while nobody rates; a slope would move it ahead of a guideline change.
+    shape = "hv" if by_date else "linear"
+    edge = {"x": x, "mode": "lines", "line": {"width": 0, "shape": shape}, "hoverinfo": "skip"}
     figure = go.Figure(
         [
             go.Scatter(y=[estimate.high for estimate in estimates], **edge),
@@ -39,7 +41,7 @@ def kappa_over_time(
                 x=x,
                 y=[estimate.value for estimate in estimates],
                 mode="lines+markers",
-                line={"color": ACCENT, "width": 2.5},
+                line={"color": ACCENT, "width": 2.5, "shape": shape},
                 marker={"size": 5},
                 hovertext=[
                     f"{moment.kappa(weighting).describe('.2f')}<br>{moment.n:,} pairs, "
