@@ -46,6 +46,7 @@ class Guideline(_Frozen):
 
     @classmethod
     def default(cls, scale: Scale) -> Self:
+        """Version 0. Ratings refer to it and no copy is stored, so its words must not change."""
         return cls(en=_default_wording("en", scale), ja=_default_wording("ja", scale))
 
     def wording(self, language: str) -> Wording:

@@ -13,6 +13,7 @@ from clinsts_core.ui.studies.guideline import guideline_tab
 from clinsts_core.ui.studies.inbox import inbox_tab
 from clinsts_core.ui.studies.progress import progress_tab
 from clinsts_core.ui.studies.settings import new_study_form, settings_tab
+from clinsts_core.workflows.rating.adjudication import count_disagreements
 from clinsts_core.workflows.rating.studies import list_studies
 
 context = current_context()
@@ -55,7 +56,10 @@ else:
     if study.is_round:
         del sections["Practice and gold"]
 
-tabs = st.tabs(list(sections), key=f"studies.tab.{len(sections)}", on_change="rerun")
+first = st.query_params.get("tab")
+if first not in sections:
+    first = "Adjudication" if not study and count_disagreements(context, dataset.name) else None
+tabs = st.tabs(list(sections), default=first, key=f"studies.tab.{len(sections)}", on_change="rerun")
 for tab, show in zip(tabs, sections.values(), strict=True):
     if tab.open:
         with tab:

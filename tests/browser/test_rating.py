@@ -242,6 +242,8 @@ def test_practice_flags_and_a_new_guideline_in_japanese(context, workspace, serv
 
     before = rate(page, 1)
     expect(page.locator("#changed")).to_be_visible()
+    page.reload()
+    expect(page.locator("#changed")).to_be_visible()
     after = rate(page, 2)
     versions = [(int(row.key), row.guideline_version) for row in stored_ratings(workspace)]
     assert versions == [(5, 0), (flagged, 0), (before, 0), (after, 1)]

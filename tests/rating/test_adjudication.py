@@ -2,7 +2,7 @@ import pytest
 
 from clinsts_core.datasets.incoming import NewRating
 from clinsts_core.errors import InputError
-from clinsts_core.workflows.rating import adjudication, rounds, studies
+from clinsts_core.workflows.rating import adjudication, desk, rounds, studies
 from tests.rating.team import (
     STUDY,
     Player,
@@ -50,7 +50,8 @@ def test_a_change_of_mind_ends_a_disagreement_and_keeps_its_comment(context, wor
     assert waiting(context) == [0]
     a.answer(task, 4, change=True)
     assert waiting(context) == []
-    opinion = adjudication.opinions_on_pair(context, *ids(workspace, 0))[0]
+    b.answer(desk.my_answers(b.context, STUDY, 0, 1)[0].task, 2, change=True)
+    opinion = adjudication.list_disagreements(context, "notes")[0].opinions[0]
     assert (opinion.rater, opinion.score, opinion.comments) == ("rater-a", 4, ("Unsure.",))
 
 

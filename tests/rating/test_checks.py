@@ -4,12 +4,13 @@ import pytest
 
 from clinsts_core.errors import InputError, NotFoundError
 from clinsts_core.pairs import Scale
-from clinsts_core.workflows.rating import checks, desk
+from clinsts_core.workflows.rating import checks, desk, inbox, studies
 from clinsts_core.workflows.rating.answers import Feedback
 from clinsts_core.workflows.rating.checks import Tally
 from clinsts_core.workflows.rating.desk import RefusedError
 from tests.rating.team import (
     STUDY,
+    Player,
     add_numbered_pairs,
     number_of,
     start_study,
@@ -82,3 +83,25 @@ def test_unsuitable_known_pairs_are_refused(context):
         checks.add_known_pair(context, STUDY, "gold", "0", 7, "")
     with pytest.raises(NotFoundError):
         checks.add_known_pair(context, STUDY, "gold", str(a.rate(1)[0]), 3, "")
+
+
+def test_a_pair_whose_answer_was_shown_for_practice_is_not_blind_in_a_later_study(
+    context, workspace
+):
+    a, b = start_study(context, 2)
+    checks.add_known_pair(context, STUDY, "practice", "1", 2, "")
+    assert a.rate(1) == [1]
+    studies.create_study(context, "later", "notes", [a.name, b.name], studies.StudyPlan(1))
+    for player in (a, b):
+        Player(workspace, player.name, "later").rate()
+    told = [(row.rater, row.key) for row in stored_ratings(workspace) if not row.blind]
+    assert told == [("rater-a", "1")]
+
+
+def test_the_inbox_tells_the_lead_that_a_flagged_pair_is_a_check(context):
+    a, _ = start_study(context, 2)
+    checks.add_known_pair(context, STUDY, "practice", "1", 2, "")
+    for task in a.tasks():
+        a.answer(task, 3, comment="Unclear.")
+    purposes = [message.purpose for message in inbox.list_inbox(context, STUDY)]
+    assert purposes == ["practice", "study"]

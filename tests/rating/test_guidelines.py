@@ -1,13 +1,16 @@
+import hashlib
 import re
 import tomllib
 
 import pytest
 
+from clinsts_core.analysis.study_report import methods_paragraph
 from clinsts_core.config import asset_path
 from clinsts_core.errors import InputError
 from clinsts_core.guideline import Guideline
 from clinsts_core.pairs import Scale
-from clinsts_core.workflows.rating import guidelines
+from clinsts_core.workflows.agreement import measure_agreement
+from clinsts_core.workflows.rating import desk, guidelines
 from clinsts_core.workflows.rating.desk import RefusedError
 from tests.rating.team import STUDY, Player, start_study, stored_ratings
 
@@ -36,7 +39,9 @@ def test_each_rating_records_the_version_that_its_rater_saw(context, workspace):
     task = a.tasks()[0]
     assert guidelines.publish_guideline(context, "notes", edited(advice="New."), "Why", 0) == 1
     a.answer(task, 1, guideline_version=0)
+    assert desk.my_progress(a.context, STUDY).last_guideline == 0
     a.rate(1)
+    assert desk.my_progress(a.context, STUDY).last_guideline == 1
     assert [row.guideline_version for row in stored_ratings(workspace)] == [0, 0, 1]
     assert guidelines.guideline_for(a.context, STUDY).guideline.en.advice == "New."
     assert [e.note for e in guidelines.list_editions(context, "notes")] == ["Built in", "Why"]
@@ -63,3 +68,24 @@ def test_both_languages_have_every_text_with_the_same_fields():
         for code in ("en", "ja")
     )
     assert english == japanese
+
+
+def test_only_changes_after_rating_began_are_marked_and_reported(context):
+    a, b = start_study(context, 4, overlap_share=1)
+    guidelines.publish_guideline(context, "notes", edited(advice="Draft."), "", 0)
+    a.rate(2)
+    assert "revised" not in methods_paragraph(measure_agreement(context, "notes"))
+    guidelines.publish_guideline(context, "notes", edited(advice="Revision."), "", 1)
+    b.rate()
+    study = measure_agreement(context, "notes")
+    assert list(study.guideline_changes) == [2]
+    assert "revised 1 time after rating had begun" in methods_paragraph(study)
+
+
+def test_the_built_in_guideline_is_never_reworded():
+    """Stored ratings name it as version 0. Before changing a word, migrate a copy of this text
+    into every dataset that has such ratings.
+    """
+    scales = [Scale(0, top) for top in (1, 2, 3, 4, 5, 10)]
+    words = "".join(Guideline.default(scale).model_dump_json() for scale in scales)
+    assert hashlib.sha256(words.encode()).hexdigest()[:16] == "4ac0f763e4ccacf1"

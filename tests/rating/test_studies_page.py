@@ -1,6 +1,10 @@
+import pytest
 from streamlit.testing.v1 import AppTest
 
 from clinsts_core.config import APP_ROOT
+from clinsts_core.datasets.incoming import NewRating
+from clinsts_core.errors import InputError
+from clinsts_core.ui.studies.guideline import Draft
 from clinsts_core.workflows.rating import checks, studies
 from tests.rating.team import STUDY, add_numbered_pairs, start_study
 
@@ -40,3 +44,19 @@ def test_practice_pairs_are_drawn_from_a_scored_dataset(context):
     assert not page.exception
     known = checks.list_known_pairs(context, STUDY)
     assert sorted((row.purpose, row.score) for row in known) == [("practice", n) for n in range(6)]
+
+
+def test_a_dataset_with_disagreements_and_no_study_opens_on_them(context):
+    add_numbered_pairs(context, [1], ratings=lambda _: [NewRating("x", 0), NewRating("y", 5)])
+    page = open_tab(context, None)
+    assert any(caption.value.startswith("1 to settle") for caption in page.caption)
+
+
+def test_an_example_without_a_score_is_refused_and_not_dropped():
+    levels = [{"score": 0, "label": "Unrelated", "definition": None}]
+    empty = {"score": None, "first": None, "second": float("nan"), "why": ""}
+    example = {**empty, "first": "No fever."}
+    [level] = Draft("", levels, [empty, {**example, "score": 0.0}], "").wording().levels
+    assert [(kept.first, kept.second) for kept in level.examples] == [("No fever.", "")]
+    with pytest.raises(InputError, match="no score"):
+        Draft("", levels, [example], "").wording()

@@ -79,9 +79,8 @@ class Card {
   }
 
   receiveDesk(desk) {
-    if (this.desk && this.desk.guideline.version !== desk.guideline.version) {
-      this.guidelineChanged = true;
-    }
+    const known = this.desk ? this.desk.guideline.version : desk.progress.last_guideline;
+    if (known !== null && known !== desk.guideline.version) this.guidelineChanged = true;
     this.desk = desk;
     const look = this.outbox.look;
     if (look && desk.history?.id === look.id) {

@@ -49,6 +49,13 @@ _BY_PAIR = select(Assignment).where(
     Assignment.pair_id == PAIR,
     Assignment.purpose == bindparam("purpose"),
 )
+# The sum keeps SQLite from reading the rater's index instead of the pair's.
+_PRACTISED = select(Assignment.id).where(
+    Assignment.pair_id == PAIR,
+    Assignment.rater_id + 0 == RATER,
+    Assignment.purpose == "practice",
+    Assignment.state == "rated",
+)
 _REVISIONS = (
     select(Rating).where(Rating.assignment_id == bindparam("assignment")).order_by(Rating.id)
 )
@@ -108,6 +115,12 @@ def find_assignment(
     return session.scalar(_BY_PAIR, key)
 
 
+def was_told_answer(session: Session, assignment: Assignment) -> bool:
+    """Whether its rater has had the same pair for practice, in another study."""
+    key = {"rater": assignment.rater_id, "pair": assignment.pair_id}
+    return assignment.purpose != "practice" and session.scalar(_PRACTISED, key) is not None
+
+
 def revisions_of(session: Session, assignment: Assignment) -> list[Rating]:
     return list(session.scalars(_REVISIONS, {"assignment": assignment.id}))
 
@@ -121,15 +134,16 @@ def count_answered(session: Session, study: Study, rater_id: int) -> int:
     return session.scalar(query) or 0
 
 
-def recent_seconds(session: Session, study: Study, rater_id: int, limit: int = 30) -> list[float]:
+def recent_ratings(session: Session, study: Study, rater_id: int, limit: int = 30) -> list[Rating]:
+    """Every revision of the rater's latest pairs, the oldest first."""
     recent = (
         select(Assignment.id)
         .where(Assignment.study_id == study.id, Assignment.rater_id == rater_id)
         .order_by(Assignment.turn.desc())
         .limit(limit)
     )
-    seconds = session.scalars(select(Rating.seconds).where(Rating.assignment_id.in_(recent)))
-    return [value for value in seconds if value is not None]
+    ratings = session.scalars(select(Rating).where(Rating.assignment_id.in_(recent)))
+    return sorted(ratings, key=lambda rating: rating.id)
 
 
 def count_by_rater(session: Session, study: Study) -> dict[tuple[int, str, str], int]:

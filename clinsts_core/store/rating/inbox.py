@@ -21,10 +21,10 @@ def count_waiting(session: Session, study: Study) -> int:
 
 def waiting_items(
     session: Session, study: Study, offset: int, limit: int
-) -> list[tuple[InboxItem, Rating, int, str]]:
-    """With each its rating, pair id and rater. Flags come before skips, and old before new."""
+) -> list[tuple[InboxItem, Rating, Assignment, str]]:
+    """With each its rating, assignment and rater. Flags come before skips, and old before new."""
     rows = session.execute(
-        select(InboxItem, Rating, Assignment.pair_id, Rater.name)
+        select(InboxItem, Rating, Assignment, Rater.name)
         .join(Rating, Rating.id == InboxItem.rating_id)
         .join(Assignment, Assignment.id == InboxItem.assignment_id)
         .join(Rater, Rater.id == Assignment.rater_id)
@@ -33,7 +33,7 @@ def waiting_items(
         .offset(offset)
         .limit(limit)
     )
-    return [(item, rating, pair_id, rater) for item, rating, pair_id, rater in rows]
+    return [(item, rating, asked, rater) for item, rating, asked, rater in rows]
 
 
 def waiting_about(session: Session, pair_id: int) -> list[InboxItem]:

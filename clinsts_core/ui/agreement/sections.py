@@ -108,7 +108,7 @@ def disagreements(context: Context, study: StudyAgreement) -> None:
             on_select="rerun",
             selection_mode="points",
         )
-        page_link("studies", "Settle disagreements", dataset=study.dataset)
+        page_link("studies", "Settle disagreements", dataset=study.dataset, tab="Adjudication")
     widest_first = sorted(
         team.cell_pairs, key=lambda cell: (-abs(team.points[cell[0]] - team.points[cell[1]]), cell)
     )

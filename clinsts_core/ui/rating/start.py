@@ -14,19 +14,19 @@ from clinsts_core.workflows.rating import studies
 
 def start_panel(context: Context) -> None:
     """Offers each open study, and each dataset that has none."""
-    running = [study for study in studies.list_studies(context) if study.is_open]
-    choices = [("study", study.name) for study in running if context.actor.name not in study.raters]
-    choices += [("dataset", name) for name in studies.datasets_without_study(context)]
-    if not choices:
+    titles = {
+        ("study", study.name): _title(t("annotate.join", name=study.name), study.is_demo)
+        for study in studies.list_studies(context)
+        if study.is_open and context.actor.name not in study.raters
+    }
+    for name, is_demo in studies.datasets_without_study(context).items():
+        titles["dataset", name] = _title(name, is_demo)
+    if not titles:
         advice, action = t("annotate.no_data_advice"), t("annotate.no_data_action")
         empty_state(t("annotate.nothing_title"), advice, "datasets", action)
         return
-    titles = {
-        (kind, name): t("annotate.join", name=name) if kind == "study" else name
-        for kind, name in choices
-    }
     kind, name = st.selectbox(
-        t("annotate.pairs_to_rate"), choices, format_func=titles.__getitem__, width=420
+        t("annotate.pairs_to_rate"), list(titles), format_func=titles.__getitem__, width=420
     )
     if st.button(t("annotate.start"), type="primary"):
         with errors_shown():
@@ -36,3 +36,7 @@ def start_panel(context: Context) -> None:
                 name = studies.start_rating(context, name)
             remember_choice("study", name)
             st.rerun()
+
+
+def _title(name: str, is_demo: bool) -> str:
+    return t("annotate.demo_name", name=name) if is_demo else name

@@ -1,4 +1,4 @@
-"""What every button on the page does around its workflow."""
+"""What the page's buttons and editable tables share."""
 
 from __future__ import annotations
 
@@ -8,6 +8,9 @@ from contextlib import contextmanager
 import streamlit as st
 
 from clinsts_core.ui.messages import errors_shown, flash
+
+# Streamlit wraps a cell's text only in rows that are more than 64 pixels high.
+WRAPPING_ROW_HEIGHT = 68
 
 
 @contextmanager

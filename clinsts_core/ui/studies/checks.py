@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import streamlit as st
 
-from clinsts_core.ui.studies.actions import then_refresh
+from clinsts_core.ui.studies.actions import WRAPPING_ROW_HEIGHT, then_refresh
 from clinsts_core.workflows.context import Context
 from clinsts_core.workflows.datasets.managing import list_datasets
 from clinsts_core.workflows.rating import checks
 from clinsts_core.workflows.rating.studies import StudyView
 
 _PURPOSES: dict[checks.Purpose, str] = {"practice": "Practice pairs", "gold": "Gold pairs"}
+_TEXT_COLUMNS = ("Sentence 1", "Sentence 2", "Explanation")
 
 
 def checks_tab(context: Context, study: StudyView) -> None:
@@ -84,12 +85,15 @@ def _editor(context: Context, study: StudyView, known: list[checks.KnownPair]) -
     answer = st.column_config.NumberColumn(
         min_value=study.scale.low, max_value=study.scale.high, required=True
     )
+    # Sized to their text, long sentences would push the answers out of sight.
+    wrapped = st.column_config.TextColumn(width="medium")
     with st.form("checks.edit", border=False):
         edited = st.data_editor(
             rows,
             disabled=["Use", "Sentence 1", "Sentence 2"],
-            column_config={"Answer": answer},
-            row_height=60,
+            column_config={"Answer": answer, **dict.fromkeys(_TEXT_COLUMNS, wrapped)},
+            placeholder="",
+            row_height=WRAPPING_ROW_HEIGHT,
         )
         if st.form_submit_button("Save answers", type="primary"):
             changed = [

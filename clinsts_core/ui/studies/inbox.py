@@ -14,6 +14,11 @@ from clinsts_core.workflows.rating import inbox
 from clinsts_core.workflows.rating.studies import StudyView
 
 _PAGE_SIZE = 5
+_CHECKS = {
+    "practice": "a practice pair",
+    "gold": "a gold pair, which the rater does not know",
+    "repeat": "a repeat, which the rater does not know",
+}
 
 
 def inbox_tab(context: Context, study: StudyView) -> None:
@@ -38,9 +43,8 @@ def _message(context: Context, message: inbox.Message) -> None:
     st.markdown(f"**{plain(message.rater)}** {deed}{wrote}")
     if message.comment:
         st.text(message.comment)
-    sentence_pair(
-        *message.pair.texts, caption=f"Pair {message.pair.key} · {local_time(message.time)}"
-    )
+    facts = (f"Pair {message.pair.key}", local_time(message.time), _CHECKS.get(message.purpose))
+    sentence_pair(*message.pair.texts, caption=" · ".join(filter(None, facts)))
     form = st.form(f"message-{message.id}.form", border=False, enter_to_submit=False)
     with form.container(horizontal=True, vertical_alignment="bottom"):
         words = st.text_input(

@@ -28,6 +28,12 @@ def progress_tab(context: Context, study: StudyView) -> None:
     )
     if advice := _advice(study, progress):
         notice(advice)
+    if context.actor.name in study.raters and len(study.raters) > 1 and given < wanted:
+        notice(
+            "You also rate in this study. To stay blind, look at no colleague's scores until you "
+            "have finished: they show under Adjudication and Inbox, and on the Datasets, Agreement "
+            "and Errors pages."
+        )
     records = rater_records(context, study.name)
     text_table([_row(record, with_checks=not study.is_round) for record in records])
     if study.is_round:
@@ -52,8 +58,9 @@ def _advice(study: StudyView, progress: StudyProgress) -> str | None:
         return "Nobody is rating yet. Add raters under Settings."
     if progress.overlap_pairs and len(study.raters) < study.plan.overlap_raters:
         return (
-            f"The overlap needs {study.plan.overlap_raters} raters. Its pairs wait until more "
-            "join: add them under Settings."
+            f"{progress.overlap_pairs:,} pairs are to be rated by {study.plan.overlap_raters} "
+            f"people, and the study has {len(study.raters)}. Rating can go on meanwhile. To finish "
+            "it, add raters or lower the overlap under Settings."
         )
     if not progress.ratings_given:
         return "Raters find this study on the Annotate page as soon as they sign in."

@@ -65,13 +65,6 @@ def list_settlements(context: Context, dataset: str, limit: int = 10) -> list[Se
 
 
 @requires(Role.RESEARCHER)
-def opinions_on_pair(context: Context, pair_id: int) -> list[Opinion]:
-    """Each rater's latest answer, with re-ratings apart. Checks on raters are left out."""
-    with context.workspace.read() as session:
-        return disputes.opinions_on(session, [pair_id]).get(pair_id, [])
-
-
-@requires(Role.RESEARCHER)
 def settle(context: Context, pair_id: int, score: float, note: str = "") -> None:
     """Settling again replaces the decision; the earlier one stays on record."""
     with context.workspace.write() as session:

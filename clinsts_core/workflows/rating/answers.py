@@ -129,6 +129,8 @@ def _is_blind(
     """False once the rater may have learnt what somebody else thinks of the pair."""
     if study.purpose == "re-rate" and study.author == context.actor.name:
         return False
+    if assignments.was_told_answer(session, assignment):
+        return False
     if not revisions:
         return True
     if not revisions[-1].blind or any(item.reply for item in inbox.items_of(session, assignment)):

@@ -67,6 +67,8 @@ class RaterProgress:
     pace: float | None
     # Whether pairs may yet come: colleagues still have work, which can need a second rating.
     study_continues: bool
+    # The version under which they last rated, to tell them of a change made while they were away.
+    last_guideline: int | None
 
 
 @dataclass(frozen=True)
@@ -130,13 +132,15 @@ def my_progress(context: Context, study_name: str) -> RaterProgress:
         practice = candidates.unmet_known_pairs(session, study, rater_id, "practice")
         gold = candidates.unmet_known_pairs(session, study, rater_id, "gold")
         checks = min(len(gold), left * study.gold_share) + left * study.repeat_share
-        seconds = assignments.recent_seconds(session, study, rater_id)
+        recent = assignments.recent_ratings(session, study, rater_id)
+        seconds = [rating.seconds for rating in recent if rating.seconds is not None]
         busy = counts.wanted > counts.taken or bool(assignments.open_in(session, study))
         return RaterProgress(
             done=assignments.count_answered(session, study, rater_id),
             left=in_hand and in_hand + left + len(practice) + round(checks),
             pace=median(seconds) if len(seconds) >= FEWEST_TIMES_FOR_A_PACE else None,
             study_continues=busy and team > 1,
+            last_guideline=recent[-1].guideline_version if recent else None,
         )
 
 

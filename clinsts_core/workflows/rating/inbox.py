@@ -21,6 +21,7 @@ class Message:
     id: int
     pair: StoredPair
     rater: str
+    purpose: str
     score: float | None
     comment: str
     time: datetime
@@ -37,10 +38,18 @@ def list_inbox(context: Context, study: str, offset: int = 0, limit: int = 10) -
     """Flags before skips, and old before new."""
     with context.workspace.read() as session:
         rows = inbox.waiting_items(session, studies.get_study(session, study), offset, limit)
-        pairs = pairs_by_id(session, [pair_id for _, _, pair_id, _ in rows])
+        pairs = pairs_by_id(session, [asked.pair_id for _, _, asked, _ in rows])
     return [
-        Message(item.id, pairs[key], rater, rating.score, rating.comment or "", rating.created_at)
-        for item, rating, key, rater in rows
+        Message(
+            item.id,
+            pairs[asked.pair_id],
+            rater,
+            asked.purpose,
+            rating.score,
+            rating.comment or "",
+            rating.created_at,
+        )
+        for item, rating, asked, rater in rows
     ]
 
 
@@ -70,7 +79,7 @@ def put_back(context: Context, message_id: int) -> None:
 def exclude(context: Context, message_id: int, reason: str) -> None:
     """Takes the pair out of rating, training and evaluation. Its ratings are kept."""
     if not storable(reason):
-        raise InputError("No reason was given.", "Say why the pair is excluded, for the report.")
+        raise InputError("No reason was given.", "Say why: the reason stays with the pair.")
     with context.workspace.write() as session:
         assignment = session.get_one(Assignment, _waiting_item(session, message_id).assignment_id)
         pair = session.get_one(Pair, assignment.pair_id)

@@ -112,11 +112,12 @@ def list_studies(context: Context) -> list[StudyView]:
 
 
 @requires(Role.RESEARCHER)
-def datasets_without_study(context: Context) -> list[str]:
+def datasets_without_study(context: Context) -> dict[str, bool]:
+    """Their names, and whether each is the demo's."""
     with context.workspace.read() as session:
         running = (s for s in studies.all_studies(session) if s.is_open and s.purpose == "study")
         studied = {study.dataset_id for study in running}
-        return [dataset.name for dataset in all_datasets(session) if dataset.id not in studied]
+        return {d.name: d.is_demo for d in all_datasets(session) if d.id not in studied}
 
 
 @requires(Role.RESEARCHER)
