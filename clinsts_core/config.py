@@ -7,6 +7,8 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from clinsts_core.errors import InputError
+
 WORKSPACE_VARIABLE = "CLINSTS_WORKSPACE"
 DATABASE_VARIABLE = "CLINSTS_DATABASE_URL"
 
@@ -21,7 +23,12 @@ def asset_path(*parts: str) -> Path:
 
 def workspace_folder(chosen: Path | None = None) -> Path:
     folder = chosen or os.environ.get(WORKSPACE_VARIABLE) or user_data_path("clinsts", False)
-    return Path(folder).expanduser().resolve()
+    try:
+        return Path(folder).expanduser().resolve()
+    except RuntimeError:
+        raise InputError(
+            f"{folder} leads to no folder.", "Give the workspace's full path."
+        ) from None
 
 
 def database_url() -> str | None:

@@ -41,7 +41,13 @@ def as_known(error: BaseException) -> ClinSTSError | None:
             "The machine ran out of memory.",
             "Close other programs, or use a smaller batch or file.",
         )
+    if isinstance(error, UnicodeEncodeError) and error.reason == "surrogates not allowed":
+        return InputError(
+            "A name or path is not valid UTF-8.", "Rename the file, or set the terminal to UTF-8."
+        )
     if isinstance(error, OSError):
+        if error.errno == errno.ENAMETOOLONG:
+            return InputError("A file's name is too long.", "Choose a shorter one.")
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             return ClinSTSError("The disk is full.", "Free some space and try again.")
         if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
