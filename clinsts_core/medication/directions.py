@@ -82,6 +82,10 @@ def _imply_route(
     tokens: Tokens, mention: Mention, phrases: list[Phrase], used: list[Phrase]
 ) -> None:
     """Takes the route from words that name it in passing: "eye drops", "2吸入", "1 drop OD bid"."""
+    if mention.route == "topical" and mention.form == "patch":
+        said = next(phrase for phrase in phrases if phrase.kind == "route")
+        if tokens.folded(said.first, said.end).endswith("skin"):
+            mention.route = "transdermal"
     if mention.route not in (None, "oral"):
         return
     od_is_an_eye = mention.form in ("drop", "eye drops") and all(p.kind != "od" for p in used)

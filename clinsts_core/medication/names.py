@@ -25,9 +25,11 @@ from clinsts_core.medication.words import KATAKANA, listed
 
 DASH, SLASH, PLUS, DOT, OF, ON, FOR, WITH = each_symbol("DASH SLASH PLUS DOT OF ON FOR WITH")
 TEST, TESTED, SUPPLEMENT, COLON, COMMA = each_symbol("TEST TESTED SUPPLEMENT COLON COMMA")
+COMMON, OTHER = each_symbol("COMMON OTHER")
 _VERBS = symbols("GIVE TAKING")
 _BEFORE_NAME = _VERBS + symbols("STOP COMMA AND OR COLON THEN ON OF CLOSE MARK DASH")
 _AFTER_NAME = symbols("FORM COUNT NUMBER ROUTE")
+_FORMS = symbols("FORM COUNT")
 _BEFORE_RESULT = re.compile(f"[{symbols('COMMON OF COLON AT OPEN DASH COMMA TESTED')}]{{0,3}}")
 _JAPANESE_NAME = re.compile(f"{KATAKANA}{{3,}}|[一-鿿]")
 _KANJI_RUN = re.compile(f"({KATAKANA}*)[一-鿿]+")
@@ -132,7 +134,8 @@ def _joins(
             last.value = new.value
         last.end = new.end + (tokens.at(new.end) == CLOSE and bool(between))
         return True
-    known = frozenset(both) in lexicon.combinations
+    # "Alternate oxycodone with Tylenol" names two drugs.
+    known = frozenset(both) in lexicon.combinations and tokens.at(last.first - 1) != OTHER
     marked = between in (DASH, SLASH, PLUS)
     if not touching and between[-1:] in (DASH, SLASH, PLUS, WITH) and known and len(between) > 1:
         last.value = Drug(both)  # amoxicillin 875 mg-clavulanate 125 mg
@@ -175,7 +178,8 @@ def _take_compound(tokens: Tokens, drug: Phrase) -> None:
 
 def _is_measured(tokens: Tokens, drug: Phrase, following: list[Phrase]) -> bool:
     """Whether this is "serum calcium", "digoxin level" or "lithium 0.8 mmol/L"."""
-    after = drug.end + (tokens.at(drug.end) == DASH)
+    linked = tokens.at(drug.end) == DASH or (tokens.japanese and tokens.at(drug.end) == COMMON)
+    after = drug.end + linked
     if tokens.at(after) == TEST:
         return True
     if following and (following[0].kind == "result" or _is_blood_level(drug, following[0])):
@@ -234,6 +238,11 @@ def _start_of_name(tokens: Tokens, end: int, floor: int) -> int:
         opens = tokens.at(first - 2) in _BEFORE_NAME
         if opens and earlier.isascii() and not earlier.endswith((*_INFLECTED, "s")):
             return first - 1
+        third = tokens.symbols[max(first - 2, floor) : first] == WORD * 2
+        if third and tokens.at(first - 3) == STOP and tokens.at(end) in _FORMS:
+            words = tokens.values[first - 2 : end]
+            if all(word.isascii() and not word.endswith((*_INFLECTED, "s")) for word in words):
+                return first - 2  # Zorblax Active Relief tablets
     elif first - 1 > floor and tokens.symbols[first - 2 : first] == WORD + DOT:
         return first - 2 if len(tokens.values[first - 2]) > 1 else first
     return first

@@ -30,7 +30,7 @@ from clinsts_core.medication.tokens import (
 
 Order = tuple[Phrase | None, list[Phrase]]
 
-GIVE, OF, COMMON, COLON, TO = each_symbol("GIVE OF COMMON COLON TO")
+GIVE, OF, COMMON, COLON, TO, OVER = each_symbol("GIVE OF COMMON COLON TO OVER")
 _BEFORE_COUNT = symbols(
     "GIVE TAKING STOP COMMA DASH COLON THEN AND OPEN CLOSE FORM COUNT MASS DRUG ROUTE TO"
     " NUMBER VOLUME PERCENT PERIODIC TIME"
@@ -168,9 +168,17 @@ def _settle_number(tokens: Tokens, phrases: list[Phrase], index: int) -> bool:
         quantity.role = "strength"
         measured = before == DRUG and index > 0 and is_ambiguous(tokens, phrases[index - 1])
         directed = kind in _DIRECTIONS or kind in ("each", "total", "number") or quantity.slashed
-        settled = named and directed and not measured
+        settled = named and directed and not measured and not _names_insulin(phrases, index)
     phrase.kind = "quantity" if settled else "aside"
     return settled
+
+
+def _names_insulin(phrases: list[Phrase], index: int) -> bool:
+    """The 30 of "NovoMix 30 18 units" is the mixture, and part of the name."""
+    if not 0 < index < len(phrases) - 1 or phrases[index - 1].kind != "drug":
+        return False
+    is_insulin: bool = phrases[index - 1].value.agents[0].startswith("insulin")
+    return is_insulin and phrases[index + 1].kind == "quantity" and not phrases[index].value.slashed
 
 
 def _is_condition(tokens: Tokens, phrases: list[Phrase], phrase: Phrase) -> bool:
@@ -217,6 +225,9 @@ def _prescribed(tokens: Tokens, phrases: list[Phrase], under_allergies: bool) ->
             listed_with_drug = orders and tokens.at(drug.end) not in symbols("NUMBER COMMON OF")
             if not listed_with_drug or tested:
                 continue
+        elif orders and _is_landmark(tokens, drug, own) and _is_scheduled(orders[-1][1]):
+            orders[-1][1].extend(phrase for phrase in own if phrase is not drug)
+            continue
         elif drug.value.agents in seen and not any(p.kind in _DIRECTIONS for p in own):
             continue
         seen.add(drug.value.agents)
@@ -224,6 +235,12 @@ def _prescribed(tokens: Tokens, phrases: list[Phrase], under_allergies: bool) ->
             orders[-1][1].extend([p for p in own if p.kind in TIMING][:_MOST_SHARED_PHRASES])
         orders.append((drug, own))
     return orders
+
+
+def _is_landmark(tokens: Tokens, drug: Phrase, own: list[Phrase]) -> bool:
+    """ "An hour before cisplatin" says when another drug is taken."""
+    dosed = any(phrase.kind == "quantity" and phrase.first >= drug.end for phrase in own)
+    return tokens.at(drug.first - 1) == OVER and not dosed
 
 
 def _is_directed(phrases: list[Phrase]) -> bool:

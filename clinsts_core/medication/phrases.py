@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -22,6 +22,7 @@ _UNITS = MASS + VOLUME + PERCENT
 _DIVIDERS = symbols("SLASH PER IN")
 _MULTIPLIERS = {SYMBOLS["MILLION"]: 1e6, SYMBOLS["MYRIAD"]: 1e4}
 _BEFORE_INTERVAL = symbols("MASS VOLUME COUNT ROUTE")
+_INSULIN_TIMES = ("morning", "noon", "evening", "night")
 HOURS_A_DAY = 24
 # "250 mg in 5 ml" is a strength; "1 g in 250 ml" is a dose and its diluent.
 _LARGEST_MEASURE = 10
@@ -80,11 +81,14 @@ def _grammar() -> tuple[re.Pattern[str], list[str]]:
 
 def find_phrases(tokens: Tokens) -> list[Phrase]:
     pattern, kinds = _grammar()
-    phrases = []
+    phrases: list[Phrase] = []
     for match in pattern.finditer(tokens.symbols):
         kind = kinds[match.lastindex or 0]
         first, end = match.span()
         value = tokens.values[first]
+        if kind == "by_meal" and tokens.japanese and tokens.values[end - 1] == "unit":
+            phrases += _by_meal(tokens, first, end)
+            continue
         if kind in _READERS:
             kind, value = _READERS[kind](tokens, first, end)
         if kind == "counted_interval":
@@ -93,6 +97,14 @@ def find_phrases(tokens: Tokens) -> list[Phrase]:
             kind, value = _interval(tokens, first, end)
         phrases.append(Phrase(kind, first, end, value))
     return phrases
+
+
+def _by_meal(tokens: Tokens, first: int, end: int) -> Iterator[Phrase]:
+    """Insulin's "6-4-6-0単位" gives the units at each meal and at bedtime."""
+    for at, time in zip(range(first, end, 2), _INSULIN_TIMES, strict=False):
+        if tokens.values[at]:
+            yield Phrase("time", at, at + 1, [time])
+            yield Phrase("quantity", at, at + 1, Quantity((tokens.values[at],), "unit", "each"))
 
 
 def _values(tokens: Tokens, first: int, end: int, wanted: str) -> list[Any]:
@@ -161,6 +173,11 @@ def _numbered_interval(tokens: Tokens, first: int, end: int) -> Reading:
 def _ceiling(tokens: Tokens, first: int, end: int) -> Reading:
     kind, value = (_rate if tokens.symbols[end - 1] == RATE else _times)(tokens, first, end)
     return ("ceiling" if kind == "frequency" else kind), value
+
+
+def _at_most(tokens: Tokens, first: int, end: int) -> Reading:
+    """ "Up to 4 hourly" says how often, and "up to 4 daily" how many."""
+    return _interval(tokens, first, end) if tokens.values[end - 1] == 1 else ("limit", None)
 
 
 def _rate(tokens: Tokens, first: int, end: int) -> Reading:
@@ -267,6 +284,12 @@ def _amount(tokens: Tokens, first: int, end: int) -> Reading:
     return "quantity", quantity
 
 
+def _per_puff(tokens: Tokens, first: int, end: int) -> Reading:
+    """A combination inhaler: "100 mcg/dose / 6 mcg/dose"."""
+    numbers = tuple(_values(tokens, first, end, NUMBER))
+    return "quantity", Quantity(numbers, tokens.values[first + 1], "strength", slashed=True)
+
+
 def _count(tokens: Tokens, first: int, end: int) -> Reading:
     numbers = tuple(_values(tokens, first, end, NUMBER)) or (1.0,)
     unit = tokens.values[end - 1] or "dose"
@@ -288,6 +311,8 @@ def _number(tokens: Tokens, first: int, end: int) -> Reading:
 
 _READERS: dict[str, Reader] = {
     "amount": _amount,
+    "at_most": _at_most,
+    "by_meal": _amount,
     "ceiling": _ceiling,
     "clock": _clock,
     "count": _count,
@@ -299,6 +324,7 @@ _READERS: dict[str, Reader] = {
     "night": lambda *_: ("time", ["night"]),
     "number": _number,
     "numbered_interval": _numbered_interval,
+    "per_puff": _per_puff,
     "rate": _rate,
     "ratio": _number,
     "repeats": _repeats,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from clinsts_core.medication.mention import PerDay
 from clinsts_core.medication.phrases import Phrase
 from clinsts_core.medication.tokens import Tokens, symbols
+from clinsts_core.medication.words import listed
 
 # The kinds of phrase that can give the times a day, and all that say when.
 FREQUENCIES = frozenset(
@@ -12,6 +13,7 @@ FREQUENCIES = frozenset(
 )
 TIMING = FREQUENCIES | {"prn", "occasion"}
 
+_EVERY = symbols("EVERY")
 _ADDING = symbols("AND PLUS")
 _RANGING = tuple(symbols("OR TO"))
 _MEALS = ("morning", "noon", "evening")
@@ -36,7 +38,7 @@ def times_a_day(tokens: Tokens, phrases: list[Phrase]) -> tuple[PerDay | None, l
             continue  # in "daily for 14 days every 3 weeks", this is the cycle
         elif phrase.kind in FREQUENCIES and (phrase.value or phrase.kind == "meals"):
             by_kind.setdefault(phrase.kind, []).append(phrase)
-    if not by_kind:
+    if not by_kind or (by_kind.keys() == {"time"} and _is_single(tokens, phrases)):
         return None, []
     stated = by_kind.get("frequency", []) + by_kind.get("divided", [])
     rare = [phrase for phrase in stated if phrase.value[1] < 1]
@@ -55,7 +57,18 @@ def times_a_day(tokens: Tokens, phrases: list[Phrase]) -> tuple[PerDay | None, l
     else:
         share = len(days[0].value) / 7
     low, high = within or (1, 1)
-    return PerDay(low * share, high * share), [*used, days[0]]
+    # "Daily or on alternate days" is a range.
+    either = used and tokens.symbols[used[-1].end : days[0].first] in _RANGING
+    return PerDay(low * share, high if either else high * share), [*used, days[0]]
+
+
+def _is_single(tokens: Tokens, phrases: list[Phrase]) -> bool:
+    """ "At night as a single dose" happens once, unlike "each morning as a single dose"."""
+    if any(p.kind == "duration" or tokens.at(p.first - 1) == _EVERY for p in phrases):
+        return False
+    occasions = (tokens.folded(p.first, p.end) for p in phrases if p.kind == "occasion")
+    times = sum(len(phrase.value) for phrase in phrases if phrase.kind == "time")
+    return times == 1 and not listed("single_doses").isdisjoint(occasions)
 
 
 def _is_weekly(rare: list[Phrase]) -> bool:

@@ -6,9 +6,10 @@ from itertools import pairwise
 
 from clinsts_core.medication.phrases import Phrase, Quantity
 from clinsts_core.medication.schedule import FREQUENCIES, TIMING
-from clinsts_core.medication.tokens import OPEN, Tokens
+from clinsts_core.medication.tokens import AND, OPEN, Tokens, symbols
 
 _WHEN = TIMING | {"duration", "weekday"}
+_CHANGED_TO = symbols("COMMA TAKING TO")
 _OF_THE_PRODUCT = ("drug", "form", "route")
 
 
@@ -19,7 +20,7 @@ def split_steps(tokens: Tokens, phrases: list[Phrase]) -> list[list[Phrase]]:
     for stage in _stages(phrases):
         if tokens.japanese:
             stage = _without_summary(stage)
-        steps += _merged(_spelt_out(_by_dose(tokens, stage)))
+        steps += _two_amounts(tokens, stage) or _merged(_spelt_out(_by_dose(tokens, stage)))
     return steps
 
 
@@ -48,6 +49,22 @@ def _has_directions(phrases: list[Phrase]) -> bool:
     )
 
 
+def _two_amounts(tokens: Tokens, phrases: list[Phrase]) -> list[list[Phrase]] | None:
+    """The steps of "3 mg and 4 mg on alternate days" and of "1 mg, increase to 2 mg"."""
+    places = [index for index, phrase in enumerate(phrases) if phrase.kind == "quantity"]
+    if len(places) != 2 or not all(_is_amount(phrases[place]) for place in places):
+        return None
+    first, second = places
+    if phrases[first].value.role == "strength" or any(p.kind == "form" for p in phrases[:second]):
+        return None
+    between = tokens.symbols[phrases[first].end : phrases[second].first]
+    if between == AND and any(phrase.kind == "share" for phrase in phrases[second:]):
+        return [phrases[: first + 1] + phrases[second + 1 :], phrases[second:]]
+    if between == _CHANGED_TO:
+        return [phrases[: first + 1], phrases[second:]]
+    return None
+
+
 def _without_summary(phrases: list[Phrase]) -> list[Phrase]:
     """In "3錠 分2 (朝2錠、昼1錠)", the day's total only sums up the doses that follow."""
     timed = [
@@ -55,8 +72,11 @@ def _without_summary(phrases: list[Phrase]) -> list[Phrase]:
         for index, (time, dose) in enumerate(pairwise(phrases))
         if time.kind == "time" and dose.kind == "quantity"
     ]
-    if len(timed) < 2 or not any(p.kind in ("divided", "frequency") for p in phrases[: timed[0]]):
+    if len(timed) < 2:
         return phrases
+    if not any(p.kind in ("divided", "frequency") for p in phrases[: timed[0]]):
+        # In "朝6単位 昼4単位 夕6単位 毎食直前", 毎食 adds no further time.
+        return [p for p in phrases if p.kind != "time" or len(p.value) == 1]
     head = [
         phrase
         for phrase in phrases[: timed[0]]

@@ -8,7 +8,7 @@ from clinsts_core.medication.schedule import TIMING
 from clinsts_core.medication.tokens import OPEN, Tokens, each_symbol
 from clinsts_core.medication.words import listed
 
-GIVE, OF, EVERY = each_symbol("GIVE OF EVERY")
+GIVE, OF, EVERY, DOSES, COLON, DASH = each_symbol("GIVE OF EVERY DOSES COLON DASH")
 
 
 def read_strength(
@@ -68,7 +68,8 @@ def _is_strength(
         return True
     if "/" in (quantity.unit or ""):
         return mention.form == "patch" or amount is not quantities[-1]
-    if tokens.at(amount.end) == OF:
+    label = amount.first - 1 - (tokens.at(amount.first - 1) in COLON + DASH)
+    if tokens.at(amount.end) == OF or (tokens.at(label) == DOSES and amount is quantities[-1]):
         return False
     counts = [phrase for phrase in quantities if phrase.value.counted]
     if tokens.at(amount.first - 1) == OPEN and counts and counts[0].end < amount.first:

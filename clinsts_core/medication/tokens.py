@@ -44,7 +44,9 @@ def symbols(names: str) -> str:
 DRUG, WORD, MARK, NUMBER, SKIP, STOP, COMMON = each_symbol("DRUG WORD MARK NUMBER SKIP STOP COMMON")
 OPEN, CLOSE, COUNT, AND, DASH = each_symbol("OPEN CLOSE COUNT AND DASH")
 _ABBREVIATED = symbols("MASS VOLUME COUNT ROUTE RATE PERIOD PRN TIME CLOCK OD DAYS MEALS")
-_AFTER_ROMAN_ONE = symbols("COUNT ROUTE RATE OD")
+_AFTER_ROMAN_ONE = symbols("COUNT ROUTE RATE OD ON TIME")
+# Prescribers write one as i or T.
+_ONES = ("i", "t")
 _DIRECTING = symbols("RATE ROUTE PRN EVERY PERIODIC ONCE GIVE")
 # Names that the brand after them makes more exact.
 _FAMILIES = (("insulin",), ("vitamin d",), ("penicillin",), ("iron",))
@@ -131,12 +133,14 @@ def tokenize(text: str, lexicon: Lexicon) -> Tokens:
         if symbol == SKIP:
             continue
         if word == "[" and found[-1:] == [DRUG] and values[-1] not in _FAMILIES:
-            position = _after_brand(words, end, phrases)
+            position = _after_brand(words, end)
             if position > end:
                 continue
         if found:
             if symbol == WORD and found[-1] == NUMBER and word in counters:
-                symbol, value = COUNT, counters[word]
+                sure = japanese or word not in listed("doubtful_counters")
+                if sure or (folded[matches[start].start() - 1] == " " and _directs(words, end)):
+                    symbol, value = COUNT, counters[word]
             elif symbol == NUMBER and _joins_number(found, values, extents, words, start, value):
                 extents[-1] = (extents[-1][0], end)
                 continue
@@ -152,7 +156,11 @@ def tokenize(text: str, lexicon: Lexicon) -> Tokens:
                 typed = text[following if sources is None else sources[following][0]]
                 if len(words[start - 1]) <= _LONGEST_ABBREVIATION and not typed.isupper():
                     continue
-            if symbol in _AFTER_ROMAN_ONE and found[-1] == COMMON and words[start - 1] == "i":
+            if (
+                symbol in _AFTER_ROMAN_ONE
+                and found[-1] in COMMON + WORD
+                and words[start - 1] in _ONES
+            ):
                 found[-1], values[-1] = NUMBER, 1.0
         found.append(symbol)
         values.append(value)
@@ -160,13 +168,18 @@ def tokenize(text: str, lexicon: Lexicon) -> Tokens:
     return Tokens(text, japanese, "".join(found), values, extents, matches, sources)
 
 
-def _after_brand(words: list[str], position: int, phrases: Trie) -> int:
+def _directs(words: list[str], position: int) -> bool:
+    """Whether the word there begins a direction, as "po" and "daily" do."""
+    meanings = vocabulary(False).get(words[position], {}) if position < len(words) else {}
+    return meanings.get(END, (WORD,))[0] in _DIRECTING
+
+
+def _after_brand(words: list[str], position: int) -> int:
     """Passes over the brand in "aspirin [ADULT LOW DOSE]", whose words could mean anything."""
     inside = words[position : position + _LONGEST_BRAND]
     if "]" not in inside or not inside[0].isalpha():
         return position
-    first = phrases.get(inside[0], {}).get(END, (WORD,))[0]
-    return position if first in _DIRECTING else position + inside.index("]") + 1
+    return position if _directs(words, position) else position + inside.index("]") + 1
 
 
 def _unlisted(word: str) -> tuple[str, Any]:
