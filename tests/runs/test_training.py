@@ -208,6 +208,11 @@ def test_the_bi_encoder_needs_no_labels(context, encoder):
     assert score_pairs(context, "day one", [("cough", "cough")]).classes.tolist() == [5]
 
 
+def test_a_folder_of_no_such_user_is_refused_as_an_encoder(cli, notes):
+    command = ["train", "--dataset", "notes", "--name", "run", "--model", "cross-encoder"]
+    assert cli(*command, "--encoder", "~no-such-user/bert").status == 2
+
+
 def test_an_encoder_without_a_model_is_not_ignored_in_silence(cli, notes):
     outcome = cli("train", "--dataset", "notes", "--name", "run", "--encoder", "some/bert")
     assert "had no effect: encoder" in outcome.err

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -80,8 +81,10 @@ def settings_for(kind: str | None, options: Mapping[str, Any], preset: str | Non
     for name in _ENCODER_SETTINGS:
         # The worker, and whoever reads the model card, may stand in another folder.
         given = values.get(name)
-        if isinstance(given, str) and given and Path(given).expanduser().is_dir():
-            values[name] = str(Path(given).expanduser().resolve())
+        # What can't be a path is left for the model to refuse.
+        with suppress(OSError, RuntimeError):
+            if isinstance(given, str) and given and Path(given).expanduser().is_dir():
+                values[name] = str(Path(given).expanduser().resolve())
     return make_settings(values, preset)
 
 
