@@ -10,9 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from clinsts_core.analysis.summaries import Integers, degrees_of_freedom
+from clinsts_core.analysis.summaries import Integers, Mask, degrees_of_freedom
 from clinsts_core.estimate import Estimate
-from clinsts_core.metrics import DRAWS, FEWEST_GROUPS, METRICS, Bootstrap, Doubles, Figures, Scored
+from clinsts_core.metrics import (
+    DRAWS,
+    FEWEST_GROUPS,
+    METRICS,
+    RELAXED_CLASS,
+    Bootstrap,
+    Doubles,
+    Figures,
+    Scored,
+    true_classes,
+)
 from clinsts_core.progress import SILENT, Progress
 
 SIGNIFICANCE = 0.05
@@ -119,10 +129,12 @@ def compare_scores(
     for metric in METRICS:
         family = []
         for first, second in combinations(range(len(runs)), 2):
+            unlike = _answers(runs[first], metric) != _answers(runs[second], metric)
             estimate, p = paired_test(
                 values[first][metric] - values[second][metric],
                 drawn[first][metric] - drawn[second][metric],
                 sizes,
+                len(np.unique(np.asarray(groups)[unlike])),
             )
             family.append(Difference(first, second, metric, estimate, p, p))
         corrected = holm([difference.p for difference in family])
@@ -131,8 +143,18 @@ def compare_scores(
     return Statistics(figures, differences)
 
 
+def _answers(run: Scored, metric: str) -> Doubles | Integers | Mask:
+    """All that a metric reads of each prediction."""
+    true, predicted = true_classes(run.truth), run.classes
+    if metric.startswith("relaxed"):
+        true, predicted = RELAXED_CLASS[true], RELAXED_CLASS[predicted]
+    if metric.endswith("accuracy"):
+        return np.equal(true, predicted)
+    return predicted if metric.endswith("class_pearson") else run.scores
+
+
 def paired_test(
-    value: float, draws: Doubles, group_sizes: Integers
+    value: float, draws: Doubles, group_sizes: Integers, differing_groups: int
 ) -> tuple[Estimate, float | None]:
     """Student's interval and two-sided p, both from the bootstrap's standard error."""
     from scipy.special import stdtr, stdtrit
@@ -146,8 +168,8 @@ def paired_test(
     freedom = degrees_of_freedom(group_sizes)
     margin = float(stdtrit(freedom, 1 - SIGNIFICANCE / 2)) * error
     size = abs(value) / max(error, _ROUNDING) if abs(value) > _ROUNDING else 0.0
-    # Even if every group favours one run, chance alone does that once in 2^(groups - 1).
-    p = max(2 * float(stdtr(freedom, -size)), 0.5 ** (groups - 1))
+    # Even if all k groups in which the runs differ favour one, chance does that once in 2^(k - 1).
+    p = max(2 * float(stdtr(freedom, -size)), 0.5 ** max(differing_groups - 1, 0))
     return Estimate(value, value - margin, value + margin), p
 
 

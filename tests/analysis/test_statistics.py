@@ -104,6 +104,16 @@ def test_identical_constant_and_tiny_runs():
     assert verdict == "Cannot be tested: too few independent pairs"
 
 
+@pytest.mark.parametrize("wins", [4, 5, 6])
+def test_runs_that_differ_on_a_few_pairs_get_no_lower_p_than_the_sign_test(wins):
+    truth = np.arange(300.0) % 6
+    missing = np.where((truth == 0) & (np.arange(300) < 6 * wins), 1.0, truth)
+    runs = [Scored(truth, scores, scores) for scores in (truth, missing)]
+    for difference in compare_scores(runs, range(300), draws=500).differences:
+        assert difference.p >= stats.binomtest(wins, wins).pvalue - 1e-12
+        assert difference.better == (0 if wins == 6 else None)
+
+
 def test_holm_multiplies_by_the_tests_that_are_left_and_keeps_the_order():
     assert holm([0.01, 0.04, None, 0.03, 0.005]) == pytest.approx([0.03, 0.06, None, 0.06, 0.02])
     assert holm([0.6, 0.7]) == [1, 1]
