@@ -19,8 +19,9 @@ CATEGORICAL = (
     "#44aa99",
     "#8a99a3",
 )
-SEQUENTIAL = ("#eef7f9", "#b5dde6", "#6cb9cc", "#2a8ca5", "#0b5568")
-DIVERGING = ("#2166ac", "#79b0d5", "#d5d9dc", "#eda069", "#b8480a")
+# Light enough for figures in INK to be read on every shade.
+SEQUENTIAL = ("#f3fafb", "#c4e4ec", "#82c5d6", "#35a0ba")
+INK = "#16232b"
 
 
 def translucent(colour: str, alpha: float) -> str:

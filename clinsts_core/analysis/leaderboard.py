@@ -14,10 +14,15 @@ from clinsts_core.analysis.summaries import Integers
 from clinsts_core.analysis.tables import Table
 from clinsts_core.metrics import METRIC_TITLES, METRICS, Figures, Scored, metric_style
 from clinsts_core.pairs import Grouping, TextPair, group_pairs
+from clinsts_core.progress import duration
 
 # Raise it with any change to how the statistics are computed: stored ones are then passed over.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 CEILING_TITLE = "One rater against another"
+CEILING_NOTE = (
+    "The raters' row is from pairs of any split that were rated twice. A model can pass it: there "
+    "both sides carry a rater's noise, and in a model's row only the label does."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +91,7 @@ def leaderboard(
             [
                 f"{run.name} (older than its labels)" if run.out_of_date else run.name,
                 *figure_cells(statistics.figures[place]),
-                _duration(run.seconds),
+                "–" if run.seconds is None else duration(run.seconds),
                 "–" if run.pairs_per_second is None else f"{run.pairs_per_second:,.0f}",
             ]
         )
@@ -151,9 +156,3 @@ def widest_gaps(comparison: Comparison, first: int, second: int, count: int = 20
 
 def _setting(value: object) -> str:
     return "–" if value is None else str(value)
-
-
-def _duration(seconds: float | None) -> str:
-    if seconds is None:
-        return "–"
-    return f"{seconds:.1f} s" if seconds < 100 else f"{seconds / 60:.0f} min"

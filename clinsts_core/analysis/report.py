@@ -48,6 +48,8 @@ def comparison_report(
         f"<p>{escape(text)}</p>" for text in (comparison.description, *comparison.notes, METHOD)
     ]
     parts.append(_table(tables.leaderboard(comparison, statistics, metric, ceiling)))
+    if ceiling is not None:
+        parts.append(f"<p>{escape(tables.CEILING_NOTE)}</p>")
     if statistics.differences:
         chosen = [one for one in statistics.differences if one.metric == metric]
         parts.append(_table(tables.difference_table(comparison.names, statistics.differences)))

@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|$&~!#]")
+# An interval in brackets, which should not be broken over two lines.
+INTERVAL = re.compile(r"\([+-]?[\d.]+%?(?:–| to )[+-]?[\d.]+%?\)")
 _LATEX = str.maketrans(
     {letter: f"\\{letter}" for letter in "&%$#_{}"}
     | {
@@ -53,6 +55,7 @@ class Table:
     def html(self) -> str:
         head, *body = self._cells(html.escape)
         rows = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in body)
+        rows = INTERVAL.sub(r'<span style="white-space: nowrap">\g<0></span>', rows)
         return f"<table><tr><th>{'</th><th>'.join(head)}</th></tr>{rows}</table>"
 
     def _cells(self, escape: Callable[[str], str]) -> list[list[str]]:

@@ -142,12 +142,14 @@ def sample_of_predicted(session: Session, run_id: int, split: str, size: int) ->
 
 
 def scores_of_pair(session: Session, pair_id: int) -> dict[str, float]:
-    """Each run's held-out score for the pair, by the run's name."""
+    """Each run's held-out score for the pair, else for a copy of it in any dataset, by run name."""
+    same_sentences = select(Pair.hash).where(Pair.id == pair_id).correlate(None).scalar_subquery()
     query = (
         select(Run.name, Prediction.score)
         .join(Prediction, Prediction.run_id == Run.id)
-        .where(Prediction.pair_id == pair_id)
-        .order_by(Run.id)
+        .join(Pair, Pair.id == Prediction.pair_id)
+        .where(Pair.hash == same_sentences)
+        .order_by(Run.id, Pair.id == pair_id)
     )
     return {row.name: row.score for row in session.execute(query)}
 

@@ -46,8 +46,23 @@ def test_errors_planted_in_one_topic_make_its_cluster_rank_first(context, cli):
     assert worst["mean_abs_error"] == pytest.approx(np.mean([abs(p["error"]) for p in members]))
     expected = {row.pair.key: row.score - row.label for row in held_out_predictions(context, "lex")}
     assert {point["id"]: point["error"] for point in document["points"]} == pytest.approx(expected)
-    assert set(members[0]) == {"id", "x", "y", "cluster", "error", "split"}
+    assert set(members[0]) == {"id", "dataset", "x", "y", "cluster", "error", "split"}
     assert "gut" in cli("clusters", "lex", "--k", 4, *QUICK).out
+
+
+def test_a_copy_of_a_pair_has_its_held_out_scores(context, cli):
+    pairs = topic_pairs(15)
+    tested = pairs[0]
+    copy = NewPair(tested.sentence2, tested.sentence1, "copy", 2.5, split="train")
+    add_and_train(context, [*pairs, copy])
+    add_and_train(context, topic_pairs(15), "elsewhere", dataset="other", seed=1)
+    own, other = (held_out_predictions(context, run, ["test"])[0] for run in ("lex", "elsewhere"))
+
+    points = cli("clusters", "lex", *QUICK, "--json").json["points"]
+    assert (points[-1]["id"], points[-1]["split"]) == ("copy", "train")
+    assert points[-1]["error"] == pytest.approx(own.score - 2.5)
+    scores = inspecting.inspect_pair(context, own.pair.id).held_out_scores
+    assert scores == {"lex": own.score, "elsewhere": other.score}
 
 
 def test_suspects_lists_the_moved_training_labels_first(context, cli):

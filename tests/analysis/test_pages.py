@@ -68,6 +68,17 @@ def test_every_colouring_and_the_heat_maps(context, open_page):
     assert [label.endswith("(5, small)") for label in by_cluster[1:]] == [True] * 4
 
 
+def test_word_effects_come_with_a_warning_only_on_a_pair_that_the_run_learnt(context, open_page):
+    add_and_train(context, topic_pairs(15))
+    maps.make_map(context, "lex", QUICK)
+    page = open_page("errors", "Map")
+    for key, learnt in (("gut-13", True), ("gut-12", False)):
+        page.text_input("errors.search").set_value(key)
+        page.session_state["errors.pair_tab"] = "What drives the score"
+        text = text_of(open_page("errors", "Map", page))
+        assert "Effect on the score" in text and ("was trained on this pair" in text) == learnt
+
+
 @pytest.mark.parametrize(
     ("tab", "column"), [("Training matrix", "Tested on"), ("Learning curve", "Training pairs")]
 )

@@ -119,6 +119,12 @@ def test_the_word_that_a_model_reads_is_the_one_with_an_effect():
     assert word_effects(("Fever", "Cough"), predict) == ([], [])
 
 
+@pytest.mark.parametrize("interval", ["(0.55–0.75)", "(43.2–59.5%)", "(-3.6% to +6.4%)"])
+def test_an_interval_is_kept_on_one_line(interval):
+    cell = Table("t", ["r"], [[f"0.6\n{interval} (small)"]]).html()
+    assert f'0.6 <span style="white-space: nowrap">{interval}</span> (small)' in cell
+
+
 def test_cells_stay_text_in_every_format():
     table = Table("t", ["Run", "r"], [["[a|b]_<i>$x$ & 5%\n\\", "0.9"]])
     assert table.markdown().splitlines() == [

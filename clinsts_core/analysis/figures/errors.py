@@ -17,7 +17,7 @@ from clinsts_core.analysis.points import Cluster, Points, Slice
 from clinsts_core.analysis.summaries import Mask
 from clinsts_core.metrics import Doubles
 from clinsts_core.pairs import TextPair
-from clinsts_core.palette import ACCENT, CATEGORICAL, MUTED, plot_text, translucent
+from clinsts_core.palette import ACCENT, CATEGORICAL, INK, MUTED, plot_text, translucent
 from clinsts_core.text.language import is_japanese
 
 # More would need WebGL, which crawls on a hospital's virtual desktops, and exports as pixels.
@@ -166,7 +166,7 @@ class PairMap:
             "y": y[middle],
             "text": f"<b>{cluster}</b>",
             "showarrow": False,
-            "font": {"color": "#16232b"},
+            "font": {"color": INK},
             "bgcolor": "rgba(255,255,255,0.85)",
             "bordercolor": cluster_colour(cluster),
             "borderwidth": 2,

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
 from clinsts_core.estimate import Estimate
-from clinsts_core.palette import MUTED, SEQUENTIAL, plot_text
+from clinsts_core.palette import INK, MUTED, SEQUENTIAL, plot_text
 
 _LONGEST_LABEL = 42
 
@@ -48,6 +48,7 @@ def heat_map(
         z=grid,
         text=labels,
         texttemplate="%{text}",
+        textfont={"color": INK},
         colorscale=SEQUENTIAL,
         showscale=False,
         xgap=2,

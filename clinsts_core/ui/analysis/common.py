@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 
 import streamlit as st
 
-from clinsts_core.analysis.tables import Table
+from clinsts_core.analysis.tables import INTERVAL, Table
 from clinsts_core.ui.charts import FIGURE_FORMAT_KEY
 from clinsts_core.ui.downloads import download_button
 from clinsts_core.ui.jobs import job_panel
@@ -17,7 +16,8 @@ from clinsts_core.workflows.context import Context
 from clinsts_core.workflows.jobs import JobView, list_jobs
 
 _TABLE_FORMATS = {"CSV": "csv", "Markdown": "md", "LaTeX": "tex"}
-_RANGE_DASH = re.compile(r"(?<=\d)–(?=\d)")
+# A word joiner and no-break spaces keep an interval on one line.
+_UNBROKEN = str.maketrans({"–": "–\u2060", " ": "\u00a0"})
 
 
 def show_table(context: Context, table: Table, caption: str = "") -> None:
@@ -25,10 +25,12 @@ def show_table(context: Context, table: Table, caption: str = "") -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader(plain(table.title), anchor=False, width="stretch")
         export_menu(context, table.title, lambda: table)
-    # A word joiner keeps an interval on one line.
     text_table(
         [
-            {column: _RANGE_DASH.sub("–\u2060", cell) for column, cell in record.items()}
+            {
+                column: INTERVAL.sub(lambda found: found[0].translate(_UNBROKEN), cell)
+                for column, cell in record.items()
+            }
             for record in table.records()
         ]
     )

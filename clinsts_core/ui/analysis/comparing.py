@@ -84,10 +84,7 @@ def leaderboard_tab(context: Context, comparison: Comparison, metric: str) -> No
     ceiling = reporting.raters_ceiling(context, comparison)
     caption = f"{comparison.description} Intervals are 95%. Relaxed merges 1 with 2, and 3 with 4."
     if ceiling is not None:
-        caption += (
-            " The raters' row is about as well as a model can match a single rater; labels that"
-            " average several raters can be matched more closely."
-        )
+        caption += f" {tables.CEILING_NOTE}"
     show_table(context, tables.leaderboard(comparison, statistics, metric, ceiling), caption)
     if differences := [one for one in statistics.differences if one.metric == metric]:
         show_table(
@@ -134,7 +131,7 @@ def gaps_tab(context: Context, comparison: Comparison) -> None:
     second = right.selectbox("Another", [name for name in names if name != first])
     table = tables.widest_gaps(comparison, names.index(first), names.index(second))
     if table.rows:
-        show_table(context, table)
+        show_table(context, table, comparison.description)
     else:
         notice("These two runs give every pair the same score.")
 

@@ -47,7 +47,8 @@ def matrix_tab(context: Context, metric: str) -> None:
         )
         encoders = [name.strip() for name in typed.split(",") if name.strip() and kind != "lexical"]
         combinations = matrix.all_combinations(chosen)
-        label = f"Queue {len(combinations) * max(len(encoders), 1)} trainings"
+        count = len(combinations) * max(len(encoders), 1)
+        label = "Queue one training" if count == 1 else f"Queue {count} trainings"
         queued = st.button(label, type="primary", disabled=not chosen)
     if queued:
         with errors_shown():
@@ -123,10 +124,12 @@ def _matrix_result(context: Context, rows: Sequence[MatrixRow], metric: str) -> 
             column_title="Tested on",
         )
         show_chart(figure, key=f"compare.matrix.{encoder}")
-    header = ["Encoder", "Trained on", "Tested on", "Pairs", *METRIC_TITLES.values()]
+    header = ["Encoder"] * any(row.encoder for row in rows)
+    header += ["Trained on", "Tested on", "Pairs", *METRIC_TITLES.values()]
     cells_of_rows = [
         [
-            *(row.encoder or "–", " + ".join(row.train), row.test, f"{row.figures.n:,}"),
+            *([row.encoder] if row.encoder else []),
+            *(" + ".join(row.train), row.test, f"{row.figures.n:,}"),
             *figure_cells(row.figures),
         ]
         for row in rows

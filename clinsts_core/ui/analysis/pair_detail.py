@@ -50,9 +50,11 @@ def pair_detail(
                 _neighbours(context, view, pair_id)
         if words.open:
             with words, errors_shown():
+                _warn_if_learnt(detail, run)
                 _drivers(context, run, pair.texts)
         if edit.open:
             with edit, errors_shown():
+                _warn_if_learnt(detail, run)
                 _edit(context, run, pair_id, pair.texts)
 
 
@@ -109,6 +111,15 @@ def _neighbours(context: Context, view: MapView | None, pair_id: int) -> None:
     st.caption("The closest in topic first." if found else "This map has none for this pair.")
 
 
+def _warn_if_learnt(detail: PairDetail, run: str) -> None:
+    if run in detail.learnt_by:
+        notice(
+            "The finished run, which scores here, was trained on this pair. It may remember the "
+            "label, and lose it with any change of words. To learn why it errs, open a test pair.",
+            "warning",
+        )
+
+
 def _drivers(context: Context, run: str, pair: TextPair) -> None:
     with st.spinner("Leaving each word out in turn"):
         effects = inspecting.explain_pair(context, run, pair)
@@ -153,7 +164,4 @@ def _edit(context: Context, run: str, pair_id: int, pair: TextPair) -> None:
             Tile("Change", after - before, style="+.2f"),
         ]
     )
-    st.caption(
-        "Nothing is saved. These scores are from the finished run, which has seen the training "
-        "pairs, so they can differ from the held-out one."
-    )
+    st.caption("Nothing is saved.")

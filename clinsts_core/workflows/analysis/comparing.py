@@ -26,6 +26,7 @@ from clinsts_core.workflows.runs.predictions import (
     stored_predictions,
     was_trained_on,
 )
+from clinsts_core.workflows.runs.report import DEMO_REMARK
 
 COMPARISON_JOB = "comparison"
 # Up to this many predictions are resampled in a second or two, so a page needs no job for them.
@@ -171,9 +172,7 @@ def _match(session: Session, chosen: Sequence[RunSummary], split: str) -> Compar
         for run, rows in zip(chosen, matched, strict=True)
     ]
     if any(run.is_demo for run in chosen):
-        notes.append(
-            "The demo's pairs are synthetic and model-labelled: these are no real figures."
-        )
+        notes.append(DEMO_REMARK)
     pairs = [row.pair.texts for row in matched[0]]
     return Comparison(entrants, pairs, split, common.not_shared, common.trained_on, notes)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Lock
 from typing import Any
 
@@ -17,6 +17,7 @@ from clinsts_core.analysis.summaries import ErrorSummary, Integers
 from clinsts_core.errors import InputError, NotFoundError
 from clinsts_core.store import maps, runs, slices
 from clinsts_core.store.database import Session
+from clinsts_core.store.datasets import all_datasets
 from clinsts_core.store.pairs import StoredPair, pairs_by_id
 from clinsts_core.store.tables.analysis import MapCluster, PairMap, SavedSlice
 from clinsts_core.store.tables.runs import Run
@@ -85,6 +86,8 @@ def map_document(context: Context, map_id: int) -> dict[str, Any]:
     view = open_map(context, map_id)
     points = view.points
     pairs = read_pairs(context, points.pair_ids.tolist())
+    with context.workspace.read() as session:
+        datasets = {dataset.id: dataset.name for dataset in all_datasets(session)}
     errors = [None if np.isnan(error) else error for error in points.errors.tolist()]
     columns = (points.x.tolist(), points.y.tolist(), points.clusters.tolist(), errors)
     return {
@@ -96,7 +99,15 @@ def map_document(context: Context, map_id: int) -> dict[str, Any]:
         ],
         "slices": [{"name": one.name, **_figures(one.summary)} for one in view.slices],
         "points": [
-            {"id": pair.key, "x": x, "y": y, "cluster": cluster, "error": error, "split": split}
+            {
+                "id": pair.key,
+                "dataset": datasets[pair.dataset_id],
+                "x": x,
+                "y": y,
+                "cluster": cluster,
+                "error": error,
+                "split": split,
+            }
             for pair, split, x, y, cluster, error in zip(
                 pairs, points.splits.tolist(), *columns, strict=True
             )
@@ -172,6 +183,10 @@ def _load(session: Session, stored: PairMap, dataset_ids: list[int]) -> _Loaded:
         truth=np.array(columns["truth"], dtype=np.float64),
         predictions=np.array(columns["prediction"], dtype=np.float64),
     )
+    if (np.isnan(points.predictions) & ~np.isnan(points.truth)).any():
+        # A training pair that repeats a test pair was not trained on, and has that one's score.
+        of_copies = maps.scores_on_map(session, stored.id, stored.run_id)
+        points = replace(points, predictions=points.at_points(of_copies))
     changed = fingerprint(maps.included_pair_ids(session, dataset_ids)) != stored.pairs_fingerprint
     return _Loaded(points, np.array(columns["vector_row"], dtype=np.int64), changed)
 

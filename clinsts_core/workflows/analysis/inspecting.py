@@ -17,6 +17,7 @@ from clinsts_core.store.rating.disputes import Opinion, opinions_on
 from clinsts_core.workflows.analysis.exploring import MapView, read_pairs
 from clinsts_core.workflows.analysis.maps import vectors_of
 from clinsts_core.workflows.context import Context, Role, requires
+from clinsts_core.workflows.runs.data import hashes_of
 from clinsts_core.workflows.runs.scoring import score_pairs
 
 NEIGHBOURS = 5
@@ -31,6 +32,8 @@ class PairDetail:
     scale: Scale
     held_out_scores: dict[str, float]
     opinions: list[Opinion]
+    # The runs that learnt from its label.
+    learnt_by: list[str]
 
 
 @requires(Role.RESEARCHER)
@@ -40,7 +43,8 @@ def inspect_pair(context: Context, pair_id: int) -> PairDetail:
         dataset = next(one for one in all_datasets(session) if one.id == pair.dataset_id)
         scores = runs.scores_of_pair(session, pair_id)
         opinions = opinions_on(session, [pair_id]).get(pair_id, [])
-    return PairDetail(pair, dataset.name, dataset.scale, scores, opinions)
+        learnt_by = runs.runs_trained_on(session, hashes_of([pair]))
+    return PairDetail(pair, dataset.name, dataset.scale, scores, opinions, learnt_by)
 
 
 @requires(Role.RESEARCHER)

@@ -52,13 +52,6 @@ def trained_hashes(context: Context, name: str) -> frozenset[str]:
         return runs.trained_hashes(session, runs.get_run(session, name).id)
 
 
-@requires(Role.RESEARCHER)
-def predictions_for_pair(context: Context, pair_id: int) -> dict[str, float]:
-    """The held-out score of each run that has one for this pair."""
-    with context.workspace.read() as session:
-        return runs.scores_of_pair(session, pair_id)
-
-
 def stored_predictions(
     session: Session, run_id: int, splits: Collection[str] | None = None
 ) -> list[PredictedPair]:
