@@ -26,6 +26,7 @@ CLUSTERING_TITLES: dict[Clustering, str] = {"kmeans": "k-means", "hdbscan": "HDB
 # The cluster of pairs that HDBSCAN finds in no dense region.
 UNCLUSTERED = -1
 TERMS = 8
+TERMS_IN_A_NAME = 3
 _SMALLEST_DENSE_CLUSTER = 5
 # Density means little in a hundred dimensions, and HDBSCAN's time grows with the square of n.
 _DENSITY_DIMENSIONS = 15
@@ -71,11 +72,17 @@ def _hdbscan(vectors: Vectors, seed: int) -> Integers:
     return labels
 
 
-def typical_rows(vectors: Vectors, rows: Integers, count: int) -> Integers:
-    """Those of `rows` that lie nearest their centre."""
+def typical_rows(
+    vectors: Vectors, words: Sequence[Set[str]], rows: Integers, terms: Sequence[str], count: int
+) -> Integers:
+    """Those of `rows` that hold most of the terms that name them, the nearest the centre first.
+
+    The very nearest can be debris in which the embedding knows nothing but a number.
+    """
+    held = np.array([len(words[row] & set(terms[:TERMS_IN_A_NAME])) for row in rows.tolist()])
     members = vectors[rows]
     distances = np.linalg.norm(members - members.mean(axis=0), axis=1)
-    return rows[np.argsort(distances, kind="stable")[:count]]
+    return rows[np.lexsort((distances, -held))[:count]]
 
 
 def distinctive_terms(words: Sequence[Set[str]], labels: Integers) -> dict[int, list[str]]:

@@ -56,3 +56,8 @@ def test_the_confusion_matrix_has_true_classes_as_rows():
     assert np.array_equal(
         comparison.confusion_matrix(run).data[0].z, confusion_matrix(truth, classes)
     )
+
+
+def test_no_two_clusters_look_alike():
+    looks = {(errors.cluster_colour(one), errors.cluster_symbol(one)) for one in range(-1, 50)}
+    assert len(looks) == 51

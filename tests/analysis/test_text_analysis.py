@@ -136,3 +136,10 @@ def test_cells_stay_text_in_every_format():
         r"{[}a\textbar{}b]\_\textless{}i\textgreater{}\$x\$ \& 5\% \textbackslash{} & 0.9 \\"
     )
     assert "<td>[a|b]_&lt;i&gt;$x$ &amp; 5% \\</td>" in table.html()
+
+
+def test_a_typical_pair_holds_its_clusters_terms_however_central_another_is():
+    vectors = np.array([[0.0], [-3.0], [1.0], [2.0]], dtype=np.float32)
+    words = [{"figure"}, {"rash"}, {"rash"}, {"rash", "itch"}]
+    rows = clusters.typical_rows(vectors, words, np.arange(4), ["rash", "itch"], 3)
+    assert rows.tolist() == [3, 2, 1]

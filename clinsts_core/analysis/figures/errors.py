@@ -48,6 +48,13 @@ def cluster_colour(cluster: int) -> str:
     return MUTED if cluster == UNCLUSTERED else CATEGORICAL[cluster % len(CATEGORICAL)]
 
 
+def cluster_symbol(cluster: int) -> str:
+    """Tells apart the clusters that share a colour."""
+    if cluster == UNCLUSTERED:
+        return "circle-open"
+    return _SYMBOLS[cluster // len(CATEGORICAL) % len(_SYMBOLS)]
+
+
 class PairMap:
     """The `shown` points carry their pair's id, over a grey backdrop of the rest.
 
@@ -85,8 +92,7 @@ class PairMap:
             name = short_label(cluster.title, 28) + (
                 "" if error is None else f"  <b>{error:.2f}</b>"
             )
-            symbol = _SYMBOLS[max(cluster.id, 0) // len(CATEGORICAL) % len(_SYMBOLS)]
-            style = {"color": cluster_colour(cluster.id), "symbol": symbol}
+            style = {"color": cluster_colour(cluster.id), "symbol": cluster_symbol(cluster.id)}
             traces += self._with_key(name, members, style, opacity[members])
             if cluster.id != UNCLUSTERED:
                 numbers.append(self._number(cluster.id, members))

@@ -24,7 +24,8 @@ from clinsts_core.workflows.context import LONGEST_NAME, Context
 
 _HOW_TO_READ = (
     "The largest error first, with 95% intervals. Bias is predicted minus true. A set with under "
-    f"{SMALL_SET} scored pairs is marked small: one or two pairs can decide its figures."
+    f"{SMALL_SET} scored pairs is marked small: one or two pairs can decide its figures. "
+    "One in which nearly all pairs are linked by shared sentences gets no interval."
 )
 
 

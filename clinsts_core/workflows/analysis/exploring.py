@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache
 
-from clinsts_core.analysis.clusters import UNCLUSTERED
+from clinsts_core.analysis.clusters import TERMS_IN_A_NAME, UNCLUSTERED
 from clinsts_core.analysis.points import Cluster, Points, Slice
 from clinsts_core.analysis.slices import BUILT_IN_SLICES
 from clinsts_core.analysis.summaries import ErrorSummary, Integers
@@ -24,8 +24,6 @@ from clinsts_core.store.tables.runs import Run
 from clinsts_core.workflows.analysis.maps import MapSummary, fingerprint, summary_of
 from clinsts_core.workflows.context import Context, Role, checked_name, requires
 from clinsts_core.workflows.runs.card import RunCard
-
-_TERMS_IN_A_NAME = 3
 
 # A page runs again at every click, and the points change only with the labels.
 _loaded: LRUCache[Hashable, _Loaded] = LRUCache(maxsize=4)
@@ -193,7 +191,7 @@ def _load(session: Session, stored: PairMap, dataset_ids: list[int]) -> _Loaded:
 
 def _cluster(points: Points, stored: MapCluster) -> Cluster:
     members = points.clusters == stored.number
-    by_terms = ", ".join(stored.terms[:_TERMS_IN_A_NAME]) or "no distinctive words"
+    by_terms = ", ".join(stored.terms[:TERMS_IN_A_NAME]) or "no distinctive words"
     name = stored.name or ("In no cluster" if stored.number == UNCLUSTERED else by_terms)
     summary = points.summary(members)
     return Cluster(name, members, summary, stored.number, stored.terms, stored.typical_pair_ids)

@@ -237,7 +237,8 @@ def _describe(
 ) -> list[MapCluster]:
     described = []
     for number, terms in clusters.distinctive_terms(words, labels).items():
-        rows = clusters.typical_rows(vectors, np.flatnonzero(labels == number), TYPICAL_PAIRS)
+        members = np.flatnonzero(labels == number)
+        rows = clusters.typical_rows(vectors, words, members, terms, TYPICAL_PAIRS)
         typical = [pair_ids[row] for row in rows]
         described.append(MapCluster(number=number, terms=terms, typical_pair_ids=typical))
     return described
