@@ -63,6 +63,15 @@ def test_out_of_fold_figures_warn_of_translated_twins(context, notes):
     assert evaluate_run(context, "both").warnings == []
 
 
+def test_a_translation_does_not_narrow_an_interval(context, notes):
+    add_translation(context, notes)
+    train_run(context, request("both", "notes", "translated"))
+    # The lexical model ignores case, so these twins are exact repeats.
+    both, one = (evaluate_run(context, "both", name).figures for name in (None, "notes"))
+    assert (both.n, one.n) == (24, 12)
+    assert both["mse"].high == pytest.approx(one["mse"].high)
+
+
 def test_without_test_pairs_it_says_what_it_used(context, notes):
     for name, start in (("own", 60), ("other", 100)):
         add_pairs(context, name, [replace(p, split=None) for p in graded_pairs(35, start)])

@@ -19,9 +19,8 @@ from clinsts_core.workflows.runs.checkpoints import checkpoint_folder, key_of
 from clinsts_core.workflows.runs.data import (
     Example,
     TrainingData,
-    hashes_of,
+    origins_of,
     read_sources,
-    stands_in,
     texts_of,
 )
 from clinsts_core.workflows.runs.evaluation import disclosures
@@ -89,7 +88,7 @@ def run_curve(
     from clinsts_core.metrics import Bootstrap
 
     plan = _plan(context.workspace, request)
-    grouping = group_pairs(texts_of(plan.targets))
+    grouping = group_pairs(origins_of(example.pair for example in plan.targets))
     bootstrap = Bootstrap(grouping.groups)
     steps = steps_of(progress, [f"{size:,} pairs" for size in plan.sizes], plan.sizes)
     points, correlations = [], []
@@ -135,10 +134,10 @@ def _plan(workspace: Workspace, request: CurveRequest) -> _Plan:
     training, targets = data.training, data.held_back("test")
     on_test_split = len(targets) >= FEWEST_TEST_PAIRS
     if not on_test_split and len(training) >= 2 * FEWEST_PAIRS:
-        folds = assign_folds(texts_of(training), STAND_IN_FOLDS, settings.seed)
+        origins = origins_of(example.pair for example in training)
+        folds = assign_folds(origins, STAND_IN_FOLDS, settings.seed)
         targets = [example for example, fold in zip(training, folds, strict=True) if fold == 0]
-        held = hashes_of(example.pair for example in targets)
-        training = [example for example in training if not stands_in(example.pair, held)]
+        training = [example for example, fold in zip(training, folds, strict=True) if fold != 0]
     halvings = (len(training) >> times for times in reversed(range(MOST_POINTS)))
     sizes = [size for size in halvings if size >= FEWEST_PAIRS]
     if len(sizes) < 2:

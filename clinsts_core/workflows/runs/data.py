@@ -35,6 +35,13 @@ def labels_of(examples: Iterable[Example]) -> list[float]:
     return [example.label for example in examples]
 
 
+def origins_of(pairs: Iterable[StoredPair]) -> list[TextPair]:
+    """The same text for a pair and its translations, so that folds and draws keep them together."""
+    pairs = list(pairs)
+    origins = {pair.hash: pair.texts for pair in pairs if pair.source_hash is None}
+    return [origins.setdefault(pair.source_hash or pair.hash, pair.texts) for pair in pairs]
+
+
 def common_label(score: float, scale: Scale) -> float:
     # Rounding takes off the last bit's error, which can put the top of a scale above 5.
     return round(scale.to_common(score), 12)

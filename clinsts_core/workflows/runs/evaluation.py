@@ -17,7 +17,7 @@ from clinsts_core.workflows.context import Context, Role, requires
 from clinsts_core.workflows.rating.rounds import disclosure
 from clinsts_core.workflows.runs.card import HELD_OUT_SPLITS, OUT_OF_FOLD
 from clinsts_core.workflows.runs.catalog import RunSummary, summarise
-from clinsts_core.workflows.runs.data import Example, Source, stands_in, texts_of
+from clinsts_core.workflows.runs.data import Example, Source, origins_of, stands_in, texts_of
 from clinsts_core.workflows.runs.predictions import (
     PredictedPair,
     as_scored,
@@ -48,7 +48,7 @@ class Evaluation:
     def figures(self) -> Figures:
         from clinsts_core.metrics import measure
 
-        return measure([row.pair.texts for row in self.rows], as_scored(self.rows))
+        return measure(origins_of(row.pair for row in self.rows), as_scored(self.rows))
 
     def to_json(self) -> dict[str, Any]:
         return {

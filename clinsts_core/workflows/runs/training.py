@@ -26,7 +26,13 @@ from clinsts_core.workflows.runs.card import (
 )
 from clinsts_core.workflows.runs.catalog import RunSummary, get_run
 from clinsts_core.workflows.runs.checkpoints import checkpoint_folder, key_of
-from clinsts_core.workflows.runs.data import Example, fingerprint_of, labels_of, texts_of
+from clinsts_core.workflows.runs.data import (
+    Example,
+    fingerprint_of,
+    labels_of,
+    origins_of,
+    texts_of,
+)
 from clinsts_core.workflows.runs.plan import Plan, TrainRequest, make_plan, new_model
 from clinsts_core.workflows.runs.predictions import fields_of
 
@@ -167,7 +173,8 @@ def _train(
     figures = {}
     for split, part in parts.items():
         scored = Scored(labels_of(part.examples), part.predictions.scores, part.predictions.classes)
-        figures[split] = measure(texts_of(part.examples), scored).to_json()
+        origins = origins_of(example.pair for example in part.examples)
+        figures[split] = measure(origins, scored).to_json()
     facts = model.card()
     trained = Counter(example.pair.dataset_id for example in data.training)
     card = RunCard(
