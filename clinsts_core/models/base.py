@@ -68,6 +68,12 @@ class Training:
     scores: Floats
     checkpoints: Path | None = None
     also_predict: Sequence[TextPair] = ()
+    origins: list[TextPair] | None = None
+
+    @property
+    def grouped_as(self) -> list[TextPair]:
+        """What folds go by, so that a pair and its translation are never apart."""
+        return self.origins or self.pairs
 
     @property
     def fingerprint(self) -> str:
@@ -102,20 +108,22 @@ class Model(ABC):
         *,
         checkpoints: Path | None = None,
         also_predict: Sequence[TextPair] = (),
+        origins: list[TextPair] | None = None,
     ) -> HeldOut:
         """Trains on scores from 0 to 5, and fills in the defaults of `settings`.
 
         Each finished fold of an encoder is written to `checkpoints` and not trained again. A
         model that drops its fold weights still gives all folds' mean for `also_predict`.
+        `origins` repeats `pairs`, with each translation replaced by the pair that it came from.
         """
         labels = self._checked_scores(scores, len(pairs))
-        training = Training(_in_order(pairs), labels, checkpoints, _in_order(also_predict))
+        training = Training(_in_order(pairs), labels, checkpoints, _in_order(also_predict), origins)
         # Only a model with no training pairs takes its language from those it is to score.
         texts = [text for pair in training.pairs or training.also_predict for text in pair]
         language = detect_language(texts) if texts else "mixed"
         self.settings = resolve(self.settings, language, len(pairs))
         self.facts, self.notes, self.held_out = {"language": language}, [], None
-        if grouping_note := group_pairs(training.pairs).note:
+        if grouping_note := group_pairs(training.grouped_as).note:
             self.notes.append(grouping_note)
         self.held_out = self._fit(training, progress)
         self._fingerprint = training.fingerprint
@@ -191,7 +199,7 @@ class Model(ABC):
         """Each training pair's fold. A second stage shares its base's assignment."""
         if self.base is not None and self.base.settings.folds not in (None, 1):
             return self.base._folds(training)
-        return assign_folds(training.pairs, self.settings.folds or 1, self.settings.seed)
+        return assign_folds(training.grouped_as, self.settings.folds or 1, self.settings.seed)
 
     def _fit_base(self, training: Training, progress: Progress) -> HeldOut:
         """The base's held-out predictions. A finished base is not trained again."""
@@ -204,6 +212,7 @@ class Model(ABC):
                 progress,
                 checkpoints=training.checkpoints,
                 also_predict=training.also_predict,
+                origins=training.origins,
             )
         if self.base._fingerprint != training.fingerprint:
             raise InputError(

@@ -47,7 +47,7 @@ class Best(Model):
         smooth = cross_predict(
             lambda rows: KernelRidge.fit(features[rows], labels[rows], blocks, seed).predict,
             features,
-            refine_folds(training.pairs, folds, KERNEL_FOLDS),
+            refine_folds(training.grouped_as, folds, KERNEL_FOLDS),
             progress.part(0.97, 1),
         )
         self._kernel = KernelRidge.fit(features, labels, blocks, seed)

@@ -81,7 +81,7 @@ class FineTuned(Model):
     def _fit(self, training: Training, progress: Progress) -> HeldOut:
         settings = self.settings
         if settings.folds == 1:
-            held_rows = [np.flatnonzero(choose_tenth(training.pairs, settings.seed))]
+            held_rows = [np.flatnonzero(choose_tenth(training.grouped_as, settings.seed))]
         else:
             folds = self._folds(training)
             held_rows = [np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)]
@@ -139,7 +139,7 @@ class FineTuned(Model):
         rows = np.setdiff1d(np.arange(len(training.pairs)), held)
         stopping = np.zeros(len(rows), dtype=np.bool_)
         if settings.patience is not None:
-            stopping = choose_tenth([training.pairs[row] for row in rows], settings.seed)
+            stopping = choose_tenth([training.grouped_as[row] for row in rows], settings.seed)
         title = "Training" if settings.folds == 1 else f"Fold {fold + 1} of {settings.folds}"
         with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
             torch.manual_seed(int(random.integers(2**31)))

@@ -154,7 +154,8 @@ class GraphModel(Model):
         graph, seed = PrescriptionGraph(rated, self.settings.rules), self.settings.seed
         learnt = None
         if len(rows) >= FEWEST_COVERED_PAIRS:
-            folds = assign_folds(texts, min(FOLDS, len(set(group_pairs(texts).groups))), seed)
+            origins = [training.grouped_as[row] for row in rows]
+            folds = assign_folds(origins, min(FOLDS, len(set(group_pairs(origins).groups))), seed)
             learnt = learn(
                 graph.rated_pairs,
                 base[rows],

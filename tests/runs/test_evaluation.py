@@ -1,3 +1,5 @@
+import random
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -56,11 +58,19 @@ def test_a_translation_counts_as_its_source(context, notes, trained, tested):
     assert (len(result.rows), result.left_out) == (12, 1)
 
 
-def test_out_of_fold_figures_warn_of_translated_twins(context, notes):
+@pytest.mark.parametrize("kind", ["lexical", "cross-encoder"])
+def test_a_pair_and_its_translation_are_held_out_together(context, encoder, kind):
+    # The labels are noise, so only a twin in another fold could give one away.
+    noise = random.Random(0)
+    notes = [replace(pair, score=noise.randrange(6)) for pair in graded_pairs(120)]
+    add_pairs(context, "notes", notes)
     add_translation(context, notes)
-    train_run(context, request("both", "notes", "translated"))
-    assert "its translation" in evaluate_run(context, "both", split="out-of-fold").warnings[0]
-    assert evaluate_run(context, "both").warnings == []
+    options = {"folds": 5} if kind == "lexical" else {"folds": 1, "encoder": encoder, "epochs": 1}
+    train_run(context, request("both", "notes", "translated", kind=kind, **options))
+    held_out = evaluate_run(context, "both", split="out-of-fold")
+    assert set(Counter(row.pair.key for row in held_out.rows).values()) == {2}
+    if kind == "lexical":
+        assert held_out.figures["pearson"].value < 0.25
 
 
 def test_a_translation_does_not_narrow_an_interval(context, notes):

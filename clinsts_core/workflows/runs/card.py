@@ -44,8 +44,6 @@ class RunCard(_Recorded):
     counts: Counts
     # Of the training pairs and their labels, in the order of training.
     label_fingerprint: str
-    # Whether a pair was trained on beside its own translation.
-    has_translated_twins: bool = False
     language: str
     # From the model: its encoder, the encoder's revision, the share of inputs cut, and the like.
     facts: dict[str, Any]

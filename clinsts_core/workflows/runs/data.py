@@ -134,12 +134,6 @@ class TrainingData:
         return self.unseen(example for source in self.sources for example in source.in_split(split))
 
     @property
-    def has_translated_twins(self) -> bool:
-        versions: dict[str, str] = {}
-        pairs = (example.pair for example in self.training)
-        return any(versions.setdefault(p.source_hash or p.hash, p.hash) != p.hash for p in pairs)
-
-    @property
     def counts(self) -> Counts:
         pairs = [pair for source in self.sources for pair in source.pairs]
         excluded = sum(pair.excluded_reason is not None for pair in pairs)

@@ -158,15 +158,9 @@ def _examples(run: RunSummary, sources: Sequence[Source], split: str) -> list[Ex
 
 
 def _out_of_fold_warnings(run: RunSummary, count: int) -> list[str]:
-    warnings = []
-    if run.card.settings.get("folds") == 1:
-        warnings.append(
-            f"This run was trained once, so only its {count:,} validation pairs are held out. "
-            "Train with --folds to cover every pair."
-        )
-    if run.card.has_translated_twins:
-        warnings.append(
-            "A pair and its translation may lie in different folds, so out-of-fold figures can "
-            "be too high. Test figures are not affected."
-        )
-    return warnings
+    if run.card.settings.get("folds") != 1:
+        return []
+    return [
+        f"This run was trained once, so only its {count:,} validation pairs are held out. "
+        "Train with --folds to cover every pair."
+    ]

@@ -14,7 +14,13 @@ from clinsts_core.store import runs
 from clinsts_core.store.tables.runs import Experiment
 from clinsts_core.workflows.context import Context, Role, requires
 from clinsts_core.workflows.runs.checkpoints import key_of
-from clinsts_core.workflows.runs.data import Example, fingerprint_of, labels_of, texts_of
+from clinsts_core.workflows.runs.data import (
+    Example,
+    fingerprint_of,
+    labels_of,
+    origins_of,
+    texts_of,
+)
 
 if TYPE_CHECKING:
     from clinsts_core.metrics import Scored
@@ -81,6 +87,7 @@ def train_and_predict(
             progress.part(0.0, 0.9),
             checkpoints=folder,
             also_predict=texts_of(targets),
+            origins=origins_of(example.pair for example in training),
         )
         save_arrays(model.predict(texts_of(targets), progress.part(0.9, 1.0)).to_arrays(), finished)
         shutil.rmtree(folder, ignore_errors=True)

@@ -18,7 +18,7 @@ from clinsts_core.store import runs
 from clinsts_core.store.workspace import Workspace
 from clinsts_core.workflows.medication.lexicon import give_lexicon
 from clinsts_core.workflows.runs.catalog import RunSummary, summarise
-from clinsts_core.workflows.runs.data import TrainingData, fingerprint_of, read_sources, texts_of
+from clinsts_core.workflows.runs.data import TrainingData, fingerprint_of, origins_of, read_sources
 from clinsts_core.workflows.runs.weights import MODEL_FOLDER, folder_of
 
 if TYPE_CHECKING:
@@ -111,7 +111,7 @@ def check_trainable(settings: Settings, data: TrainingData) -> None:
             "Rate or import more pairs, or use the bi-encoder, which needs no labels.",
         )
     folds = resolve(settings, "mixed", counts.trained).folds or 1
-    assign_folds(texts_of(data.training), folds, settings.seed)
+    assign_folds(origins_of(example.pair for example in data.training), folds, settings.seed)
 
 
 def fetch_encoders(settings: Settings) -> None:

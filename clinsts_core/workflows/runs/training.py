@@ -151,6 +151,7 @@ def _train(
         progress.part(0.0, 0.92),
         checkpoints=scratch / "folds",
         also_predict=to_predict if to_predict or data.training else samples,
+        origins=origins_of(example.pair for example in data.training),
     )
     parts = {}
     if len(held_out.indices):
@@ -189,7 +190,6 @@ def _train(
         ],
         counts=data.counts,
         label_fingerprint=fingerprint_of(data.training),
-        has_translated_twins=data.has_translated_twins,
         language=facts.pop("language"),
         notes=[*_notes(plan, request, model), *facts.pop("notes")],
         facts=facts,
