@@ -46,6 +46,8 @@ class Comparison:
     not_shared: int = 0
     trained_on: int = 0
     notes: Sequence[str] = ()
+    # Equal for a pair and its translations, which are then resampled together.
+    origins: Sequence[TextPair] = ()
 
     @property
     def names(self) -> list[str]:
@@ -53,7 +55,7 @@ class Comparison:
 
     @cached_property
     def grouping(self) -> Grouping:
-        return group_pairs(self.pairs)
+        return group_pairs(self.origins or self.pairs)
 
     @cached_property
     def digest(self) -> str:

@@ -7,6 +7,7 @@ from scipy.stats import pearsonr
 
 from clinsts_core.datasets.incoming import NewPair
 from clinsts_core.store.importing import update_pairs
+from clinsts_core.workflows.analysis.comparing import match_runs
 from clinsts_core.workflows.datasets.adding import Destination, add_pairs
 from clinsts_core.workflows.rating.adjudication import settle
 from clinsts_core.workflows.rating.rounds import send_for_rerating
@@ -80,6 +81,8 @@ def test_a_translation_does_not_narrow_an_interval(context, notes):
     both, one = (evaluate_run(context, "both", name).figures for name in (None, "notes"))
     assert (both.n, one.n) == (24, 12)
     assert both["mse"].high == pytest.approx(one["mse"].high)
+    train_run(context, request("again", "notes", "translated", seed=1))
+    assert len(set(match_runs(context, ["both", "again"]).grouping.groups)) == 12
 
 
 def test_without_test_pairs_it_says_what_it_used(context, notes):

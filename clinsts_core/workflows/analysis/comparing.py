@@ -21,6 +21,7 @@ from clinsts_core.workflows.jobs import job_kind, queue_job
 from clinsts_core.workflows.rating.rounds import disclosure
 from clinsts_core.workflows.runs.card import HELD_OUT_SPLITS, OUT_OF_FOLD
 from clinsts_core.workflows.runs.catalog import RunSummary, get_run
+from clinsts_core.workflows.runs.data import origins_of
 from clinsts_core.workflows.runs.predictions import (
     PredictedPair,
     stored_predictions,
@@ -174,7 +175,8 @@ def _match(session: Session, chosen: Sequence[RunSummary], split: str) -> Compar
     if any(run.is_demo for run in chosen):
         notes.append(DEMO_REMARK)
     pairs = [row.pair.texts for row in matched[0]]
-    return Comparison(entrants, pairs, split, common.not_shared, common.trained_on, notes)
+    origins = origins_of(row.pair for row in matched[0])
+    return Comparison(entrants, pairs, split, common.not_shared, common.trained_on, notes, origins)
 
 
 def _labelled_predictions(session: Session, run: RunSummary, split: str) -> list[PredictedPair]:
