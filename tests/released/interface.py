@@ -8,7 +8,7 @@ import io
 import json
 import sys
 import tempfile
-from contextlib import chdir, redirect_stdout, suppress
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
 import clinsts_core
@@ -117,8 +117,7 @@ def record(release):
         encoder = build_tiny_encoder(folder / "tiny", [t for pair in pairs for t in pair.texts])
         train = ("train", "--dataset", "ward", "--name")
         clinsts(workspace, *train, "lex")
-        with chdir(folder):
-            clinsts(workspace, *train, "tuned", "--model=cross-encoder", "--encoder", encoder.name)
+        clinsts(workspace, *train, "tuned", "--model=cross-encoder", "--encoder", encoder)
         back_up(context, release / "workspace.zip")
         expected = json.dumps(contents(workspace, folder), ensure_ascii=False)
         (release / "contents.json").write_text(f"{expected}\n", encoding="utf-8")
