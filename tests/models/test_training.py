@@ -175,3 +175,10 @@ def test_best_gives_intervals_that_cover_and_5_for_identical_sentences(tiny):
 def test_bad_training_data_is_refused(pairs, scores, cause):
     with pytest.raises(InputError, match=cause):
         quick_model("lexical", None).fit(pairs, scores)
+
+
+def test_a_pair_and_its_translation_are_held_out_together(tiny):
+    translated = [(f"{first} 訳", f"{second} 訳") for first, second in PAIRS]
+    model = quick_model("cross-encoder", tiny, epochs=1)
+    held = model.fit(PAIRS + translated, SCORES * 2, origins=PAIRS * 2).indices
+    assert held[held < 90].tolist() == (held[held >= 90] - 90).tolist() != []
