@@ -171,6 +171,8 @@ class FineTuned(Model):
             return None
         origin = [self.settings.model_dump_json(), self.facts["revision"], training.fingerprint]
         origin.append(training.scores.tobytes().hex())
+        if training.grouped_as != training.pairs:
+            origin.extend(map(pair_hash, training.grouped_as))
         if not self.settings.keep_fold_weights:
             origin.extend(map(pair_hash, training.also_predict))
         return training.checkpoints / f"{text_hash(' '.join(origin))}-fold-{fold}.safetensors"
