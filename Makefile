@@ -9,8 +9,9 @@ run: $(INSTALLED)
 	$(BIN)/clinsts demo --if-empty
 	$(BIN)/clinsts app $(ARGS)
 
+# Two test processes with a thread each: thread pools that share cores spend their time waiting.
 test: $(INSTALLED)
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import sys
 import uuid
 from dataclasses import dataclass
 
@@ -28,6 +29,12 @@ def never_the_users_workspace(tmp_path_factory):
         patch.setenv(config.WORKSPACE_VARIABLE, str(tmp_path_factory.mktemp("default")))
         patch.delenv(config.DATABASE_VARIABLE, raising=False)
         yield
+
+
+@pytest.fixture(autouse=True)
+def main_module_restored(monkeypatch):
+    # Streamlit's AppTest leaves its page as __main__, which a spawned process would then run.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture(scope="session")

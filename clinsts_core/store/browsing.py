@@ -127,7 +127,7 @@ def _matching(dataset_id: int, wanted: PairFilter) -> Select[int]:
             )
         )
     if wanted.split is not None:
-        query = query.where(wanted.split == _SPLIT)
+        query = query.where(_SPLIT.in_([wanted.split]))
     if wanted.scores is not None:
         query = query.where(Pair.score.between(*wanted.scores))
     included = Pair.excluded_reason.is_(None)

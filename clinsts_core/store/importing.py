@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, insert, literal, select
+from sqlalchemy import bindparam, insert, literal, select
 
 from clinsts_core.store.bulk import Columns, insert_rows, update_rows
 from clinsts_core.store.database import Session, batches
@@ -66,7 +66,7 @@ def recorded_scores(session: Session, dataset_id: int) -> dict[int, dict[str, fl
 
 def ratings_of_dataset(session: Session, dataset_id: int) -> list[StoredRating]:
     """Every revision, by pair, then assignment, then age."""
-    query: Select[Any] = (
+    query = (
         select(
             Assignment.pair_id,
             Assignment.id,
@@ -86,7 +86,7 @@ def ratings_of_dataset(session: Session, dataset_id: int) -> list[StoredRating]:
         .where(Pair.dataset_id == dataset_id)
         .order_by(Assignment.pair_id, Assignment.id, Rating.id)
     )
-    return [StoredRating(*row) for row in session.connection().execute(query)]
+    return [StoredRating._make(row) for row in session.connection().execute(query)]
 
 
 def add_sentences(session: Session, texts: Mapping[str, str]) -> dict[str, int]:

@@ -77,22 +77,16 @@ def test_intervals_match_scipy_for_independent_pairs():
         method="percentile",
         rng=1,
     ).confidence_interval
-    assert (figures["pearson"].low, figures["pearson"].high) == pytest.approx(
-        r, abs=0.003
-    )
+    assert (figures["pearson"].low, figures["pearson"].high) == pytest.approx(r, abs=0.003)
     right = round(figures["accuracy"].value * 500)
     share = stats.binomtest(right, 500).proportion_ci(method="wilson")
-    assert (figures["accuracy"].low, figures["accuracy"].high) == pytest.approx(
-        share, abs=0.003
-    )
+    assert (figures["accuracy"].low, figures["accuracy"].high) == pytest.approx(share, abs=0.003)
 
 
 def test_repeating_pairs_does_not_narrow_the_intervals():
     columns = noisy(80)
     once = measure(unrelated_pairs(80), Scored(*columns))
-    often = measure(
-        unrelated_pairs(80) * 6, Scored(*(np.tile(column, 6) for column in columns))
-    )
+    often = measure(unrelated_pairs(80) * 6, Scored(*(np.tile(column, 6) for column in columns)))
     for name in METRICS:
         assert often[name].low == pytest.approx(once[name].low, abs=0.005)
 
@@ -106,16 +100,11 @@ def test_a_perfect_accuracy_is_still_uncertain():
 
 @pytest.mark.parametrize("count", [0, 1, 2, 40])
 def test_a_constant_prediction_has_no_correlation_and_no_nan(count):
-    scored = Scored(
-        np.arange(count) % 6, np.full(count, 2.1, np.float32), np.full(count, 2)
-    )
+    scored = Scored(np.arange(count) % 6, np.full(count, 2.1, np.float32), np.full(count, 2))
     figures = measure(unrelated_pairs(count), scored)
     assert figures["pearson"].value is None
     assert figures["spearman"].reason
-    assert (
-        Figures.from_json(json.loads(json.dumps(figures.to_json(), allow_nan=False)))
-        == figures
-    )
+    assert Figures.from_json(json.loads(json.dumps(figures.to_json(), allow_nan=False))) == figures
 
 
 def test_the_seed_fixes_the_intervals():
