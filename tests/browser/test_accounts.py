@@ -31,6 +31,7 @@ def test_from_a_cold_deep_link_to_signing_out(context, serve, visit):
     assert "clinsts_visit" not in lead.evaluate("document.cookie")
 
     lead.get_by_role("tab", name="Audit log").click()
+    settle(lead)
     with lead.expect_download() as started:
         lead.get_by_role("button", name="Download the log").click()
     with started.value.path().open(encoding="utf-8-sig") as log:

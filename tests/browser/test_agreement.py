@@ -32,6 +32,7 @@ def test_a_lead_sets_a_target_opens_a_cell_and_downloads_the_report(context, ser
     expect(page.get_by_role("cell", name="Sentence 5.")).to_be_visible()
 
     page.get_by_role("tab", name="Report").click()
+    settle(page)
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the study report").click()
     assert "kappa was 0.96" in download.value.path().read_text(encoding="utf-8")

@@ -147,6 +147,7 @@ def test_comparing_scoring_and_exporting(context, serve, visit, tmp_path):
     page = visit(serve(context.workspace), "compare")
 
     def downloaded(click):
+        settle(page)
         with page.expect_download() as download:
             click()
         return download.value.path().read_bytes()

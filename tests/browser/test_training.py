@@ -34,6 +34,7 @@ def test_a_run_is_trained_exported_deleted_and_imported(context, serve, visit):
     page.get_by_text("Evaluate against").click()
     page.get_by_role("button", name="Evaluate", exact=True).click()
     expect(page.get_by_text("12 pairs (test)")).to_be_visible()
+    settle(page)
     with page.expect_download() as started:
         page.get_by_role("button", name="Export").click()
     exported = started.value.path().read_bytes()
