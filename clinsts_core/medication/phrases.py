@@ -220,7 +220,8 @@ def _hours_of_day(tokens: Tokens, first: int, end: int) -> Reading:
 
 def _clock(tokens: Tokens, first: int, end: int) -> Reading:
     hour = tokens.values[first]
-    if hour > HOURS_A_DAY or (end == first + 3 and tokens.values[end - 1] in range(60, 10**6)):
+    minutes = tokens.values[end - 1] if end == first + 3 else 0
+    if hour > HOURS_A_DAY or (isinstance(minutes, int | float) and minutes >= 60):
         return "aside", None
     if tokens.symbols[end - 1] == CLOCK:
         hour = hour % 12 + (12 if tokens.values[end - 1] == "evening" else 0)
