@@ -27,8 +27,11 @@ def test_a_lead_sets_a_target_opens_a_cell_and_downloads_the_report(context, ser
     settle(page)
     corner = page.locator(".scatterlayer .point").last.bounding_box()
     middle = corner["x"] + corner["width"] / 2, corner["y"] + corner["height"] / 2
-    page.mouse.move(*middle, steps=3)
-    page.mouse.click(*middle)
+    page.mouse.move(*middle)
+    # Plotly clicks whatever it last found under the mouse, and looks only now and then.
+    expect(page.locator(".hovertext")).to_have_text("2 pairs")
+    page.mouse.down()
+    page.mouse.up()
     expect(page.get_by_role("cell", name="Sentence 5.")).to_be_visible()
 
     page.get_by_role("tab", name="Report").click()

@@ -1,5 +1,4 @@
 import os
-import resource
 import subprocess
 import sys
 
@@ -14,6 +13,8 @@ from clinsts_core.workflows.context import open_context
 from clinsts_core.workflows.datasets.adding import add_pairs
 from tests.rating.team import start_study, stored_ratings
 from tests.samples import rated_pairs
+
+resource = pytest.importorskip("resource", reason="These faults are staged with Unix calls.")
 
 
 @pytest.fixture
