@@ -10,7 +10,8 @@ from pathlib import Path
 
 from benchmarks.accuracy.measure import measure_row, result_path
 from benchmarks.accuracy.studies import ROWS
-from benchmarks.accuracy.tables import render, write_into
+from benchmarks.accuracy.tables import render
+from benchmarks.table import write_into
 
 
 def main() -> None:
@@ -50,7 +51,7 @@ def main() -> None:
     tables = render(options.data, options.results)
     print(tables)
     if options.docs:
-        write_into(options.docs, tables)
+        write_into(options.docs, "accuracy tables", tables)
     if failed:
         sys.exit(f"These rows failed: {', '.join(failed)}")
 

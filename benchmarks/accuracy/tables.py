@@ -9,13 +9,13 @@ from typing import Any
 
 from benchmarks.accuracy.measure import result_path
 from benchmarks.accuracy.studies import ROWS, TEST_TITLES, load_study
+from benchmarks.table import markdown_table
 from clinsts_core.metrics import Bootstrap, Figures, Scored
 from clinsts_core.pairs import group_pairs
 from clinsts_core.published import KADES_TABLE
 
 Result = dict[str, Any]
 
-START, END = "<!-- accuracy tables -->", "<!-- end of the accuracy tables -->"
 _METRICS = ("pearson", "class_pearson", "accuracy")
 _RELAXED = ("relaxed_class_pearson", "relaxed_accuracy")
 _MUTINDA = (
@@ -46,14 +46,6 @@ def render(data: Path, folder: Path) -> str:
         "‡ one that leaves out folds which an interrupted run had finished."
     )
     return "\n\n".join(parts)
-
-
-def write_into(page: Path, tables: str) -> None:
-    before, _, rest = page.read_text(encoding="utf-8").partition(START)
-    _, found, after = rest.partition(END)
-    if not found:
-        raise SystemExit(f"{page} needs the lines {START} and {END}.")
-    page.write_text(f"{before}{START}\n\n{tables}\n\n{END}{after}", encoding="utf-8")
 
 
 def _test_section(test: str, results: dict[str, Result]) -> Iterator[str]:
@@ -87,7 +79,7 @@ def _test_section(test: str, results: dict[str, Result]) -> Iterator[str]:
         remarks.append(f"Not measured: {', '.join(missing)}.")
     yield f"### {TEST_TITLES[test]}"
     if lines:
-        yield _table(header, lines)
+        yield markdown_table(header, lines)
     if remarks:
         yield " ".join(remarks)
 
@@ -114,16 +106,10 @@ def _additions(data: Path, results: dict[str, Result]) -> str:
         cells.append(f"{published[models[0]] - published[models[1]]:+.3f}" if in_paper else "")
         lines.append(cells)
     header = ["addition", "difference in test r", "random split", "small study", "Kades, n2c2"]
-    return _table(header, lines)
+    return markdown_table(header, lines)
 
 
 def _gain(bootstrap: Bootstrap, new: Scored, old: Scored) -> str:
     draws = bootstrap.resample(new)["pearson"] - bootstrap.resample(old)["pearson"]
     value = new.values()["pearson"] - old.values()["pearson"]
     return bootstrap.estimate(value, draws).describe("+.3f")
-
-
-def _table(header: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
-    width = len(header)
-    rows = [header, ["---"] * width, *([*line, *[""] * width][:width] for line in lines)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
