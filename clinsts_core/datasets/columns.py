@@ -9,15 +9,16 @@ from itertools import islice
 from pathlib import Path
 
 from clinsts_core.datasets import headings
-from clinsts_core.datasets.numbers import is_number, parse_number
+from clinsts_core.datasets.numbers import is_code, is_number, parse_number
 from clinsts_core.datasets.tables import InputFile, ReadOptions, Table, read_table
 from clinsts_core.errors import InputError
 
 _SAMPLE_ROWS = 1_000
 _LONGEST_HEADING = 100
 _MOST_NAMES_SHOWN = 6
-_CODE = re.compile(r"[A-Za-z_.:#-]*\d[\w.:-]*", re.ASCII)
+_DECIMALS = re.compile(r"\d|[27]5")
 _EXAMPLE = "--columns sentence1=NAME,sentence2=NAME,score=NAME (names, or positions from 1)"
+_SENTENCES = frozenset({"sentence1", "sentence2"})
 _STS_BENCHMARK = {"score": 4, "sentence1": 5, "sentence2": 6}
 
 
@@ -62,17 +63,23 @@ def open_pair_table(
     chosen: Mapping[str, str] | None = None,
     most_rows: int | None = None,
 ) -> Table:
-    named = {headings.folded(name) for name in (chosen or {}).values() if not name.isdecimal()}
-    named.discard("")
+    names = {r: headings.folded(name) for r, name in (chosen or {}).items() if not name.isdecimal()}
+    named = set(names.values()) - {""}
+    named_texts = {name for role, name in names.items() if role in _SENTENCES} & named
 
     def is_header(cells: Sequence[str]) -> bool:
         short = [cell for cell in cells if len(cell) <= _LONGEST_HEADING]
         if named and named <= set(map(headings.folded, short)):
             return True
         roles = set(map(headings.role_of, short)) - {None, "split"}
-        return len(roles) > 1 and not roles.isdisjoint({"sentence1", "sentence2"})
+        return len(roles) > 1 and not roles.isdisjoint(_SENTENCES)
 
-    return read_table(source, options, is_header=is_header, most_rows=most_rows)
+    def heads_text(name: str) -> bool:
+        return headings.role_of(name) in _SENTENCES or headings.folded(name) in named_texts
+
+    return read_table(
+        source, options, is_header=is_header, heads_text=heads_text, most_rows=most_rows
+    )
 
 
 def read_pair_table(
@@ -82,7 +89,7 @@ def read_pair_table(
 ) -> tuple[Table, Columns]:
     """For callers that need only the two sentences, so nothing else can be unclear."""
     table = open_pair_table(source, options, chosen)
-    ignored = dict.fromkeys(set(headings.ROLES) - {"sentence1", "sentence2"}, "")
+    ignored = dict.fromkeys(set(headings.ROLES) - _SENTENCES, "")
     return table, recognise_columns(table, {**ignored, **(chosen or {})})
 
 
@@ -121,7 +128,7 @@ def recognise_columns(table: Table, chosen: Mapping[str, str] | None = None) -> 
         roles |= _by_name(table, list(values), chosen)
         if "rater" not in roles:
             raters |= _rater_columns(table, [i for i in values if i not in roles.values()], chosen)
-    elif not {"sentence1", "sentence2"} <= roles.keys():
+    elif not roles.keys() >= _SENTENCES:
         roles |= _by_content(table, values, chosen)
         layout = ", ".join(f"{role}={i + 1}" for role, i in sorted(roles.items(), key=_position))
         warnings.append(
@@ -151,8 +158,27 @@ def recognise_columns(table: Table, chosen: Mapping[str, str] | None = None) -> 
             f"Kept as metadata, not as ratings: {', '.join(doubtful)}. "
             "--columns rater_a=NAME reads one as a rater's."
         )
+    if (score := roles.get("score")) is not None and score + 1 in unused:
+        warnings += _doubts_about_decimals(table, sample, score)
     metadata = {table.header[i].removeprefix(headings.METADATA_PREFIX): i for i in unused}
     return Columns(roles, raters, metadata, tuple(warnings))
+
+
+def _doubts_about_decimals(table: Table, sample: list[list[str]], score: int) -> list[str]:
+    """An unquoted 3,5 that fills the next column leaves a sound row, so this can only warn."""
+    beside = [(cells[score], cells[score + 1]) for cells in sample if is_number(cells[score + 1])]
+    if table.grid.delimiter != "," or not beside:
+        return []
+    if not all(whole.isdecimal() and _DECIMALS.fullmatch(rest) for whole, rest in beside):
+        return []
+    is_named = table.header[score + 1] in map(str.strip, table.written_header)
+    if len(beside) == len(sample) and is_named and table.fewest_cells <= len(table.header):
+        return []
+    whole, rest = beside[0]
+    return [
+        f"{whole},{rest} was read as the score {whole}, with {rest} under "
+        f"'{table.header[score + 1]}'. If it is one number, write it as {whole}.{rest}."
+    ]
 
 
 def _position(item: tuple[str, int]) -> int:
@@ -230,7 +256,7 @@ def _by_content(
 
 
 def _are_ids(cells: list[str], is_numeric: bool, numeric_columns: int) -> bool:
-    if len(set(cells)) < len(cells) or not all(map(_CODE.fullmatch, cells)):
+    if len(set(cells)) < len(cells) or not all(map(is_code, cells)):
         return False
     if not is_numeric:
         return True

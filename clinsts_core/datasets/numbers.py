@@ -4,6 +4,7 @@ import re
 
 _ASCII = str.maketrans("０１２３４５６７８９．，＋－−,", "0123456789..+--.")
 _NUMBER = re.compile(r"'?([+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})?)")
+_CODE = re.compile(r"[A-Za-z_.:#-]*\d[\w.:-]*", re.ASCII)
 _LONGEST = 40
 
 
@@ -19,3 +20,8 @@ def parse_number(text: str) -> float | None:
 
 def is_number(text: str) -> bool:
     return parse_number(text) is not None
+
+
+def is_code(text: str) -> bool:
+    """Such as 007 or pair-12."""
+    return _CODE.fullmatch(text) is not None

@@ -22,6 +22,88 @@ def test_a_title_of_several_cells(load, exported, header, flags):
     assert read(exported) == [(A, B, 4), (A, C, 0)]
 
 
+@pytest.mark.parametrize(
+    "title",
+    ["Ward pairs,March 2024", "Ward pairs,March 2024,", "Ward,3", "Ward,3\nExported,2024-03-31"],
+)
+@pytest.mark.parametrize("header", ["", "Left,Right,Mean\n"])
+def test_a_title_with_no_empty_row_below_it(load, exported, title, header):
+    flags = ["--columns", "sentence1=1,sentence2=2,score=3"] if header else []
+    outcome = load(f"{title}\n{header}{A},{B},4\n{A},{C},0\n", *flags)
+    assert "taken as a title" in outcome.err
+    assert read(exported) == [(A, B, 4), (A, C, 0)]
+
+
+@pytest.mark.parametrize("rows", ["cough,fever,4\nrash,itch,3", f"{A},{B}\n{A},{C}"])
+def test_a_row_that_could_be_a_title_or_a_pair_is_kept_and_reported(load, exported, rows):
+    assert "Row 1 is unlike the rows below it" in load(f"Ward,3\n{rows}\n").err
+    assert read(exported)[0] == ("Ward", "3", None)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("score,note", f"{A},{B},3,5,"),
+        ("score,note,ward", f"{A},{B},3,5,,"),
+        ("score,note,ward", f"{A},{B},3,5,checked,"),
+        ("score,", f"{A},{B},3,5,"),
+        ("note,ward", f"Take 1,000 mg.,{B},,"),
+        ("note", f"咳,痰あり。,{B},"),
+    ],
+)
+def test_an_unquoted_comma_does_not_slip_into_an_empty_column(load, header, row):
+    sound = f"{A},{C}" + "," * len(header.split(","))
+    outcome = load(f"sentence1,sentence2,{header}\n{sound}\n{row}\n", "--skip-bad-rows")
+    assert [bad["row"] for bad in outcome.json["rejected"]] == [3]
+
+
+@pytest.mark.parametrize(
+    ("last", "first_end", "second_end", "is_doubtful"),
+    [
+        ("note", "3,5", "4", True),
+        ("note", "3,5,", "4,0,", True),
+        ("", "3,5", "4,0", True),
+        ("votes", "3,5", "4,2", False),
+        ("age", "3,64", "4,", False),
+        ("rater_a", "3,5,", "4,0,", False),
+        ("note", "3,seen,", "4,seen", False),
+    ],
+)
+def test_digits_beside_the_score(load, exported, last, first_end, second_end, is_doubtful):
+    rows = f"{A},{B},{first_end}\n{A},{C},{second_end}\n"
+    outcome = load(f"sentence1,sentence2,score,{last}\n{rows}")
+    assert ("write it as 3.5" in outcome.err) is is_doubtful
+    assert read(exported) == [(A, B, 3), (A, C, 4)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f'"sentence1"\t"sentence2"\t"score"\n"1"\t"{A}"\t"{B}"\t4\n"3"\t"{A}"\t"{C}"\tNA\n',
+        f"id,sentence1,sentence2,score\n1,p7,{A},{B},4\n2,p9,{A},{C},\n",
+        f"score,s1,s2\n1,4,{A},{B}\nscore,s1,s2\n2,,{A},{C}\n",
+    ],
+    ids=["write.table", "with ids", "joined"],
+)
+def test_row_names_from_r(load, exported, content):
+    assert "row names" in load(content).err
+    assert read(exported) == [(A, B, 4), (A, C, None)]
+
+
+@pytest.mark.parametrize(
+    "content", [f"no,s1,s2\n1,{A},{B},4\n2,{A},{C},0\n", f"s1,s2\n{A},{B},4\n{B},{C},0\n"]
+)
+def test_a_header_that_lacks_its_last_name_is_not_shifted(load, content):
+    outcome = load(content)
+    assert outcome.status == 2
+    assert "give every column a name" in outcome.err
+
+
+def test_a_repeated_header_with_an_unnamed_column_is_no_pair(load, exported):
+    load(f",sentence1,sentence2\n0,{A},{B}\n,sentence1,sentence2\n0,{A},{C}\n")
+    assert read(exported) == [(A, B, None), (A, C, None)]
+
+
 def test_an_unrated_first_pair_above_an_empty_row_is_no_title(load, exported):
     load(f"{B},{C},\n\n{A},{B},4\n{A},{C},0\n")
     assert read(exported) == [(B, C, None), (A, B, 4), (A, C, 0)]

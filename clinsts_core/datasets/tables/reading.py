@@ -1,20 +1,21 @@
-"""Finds a file's format, and the header and rows within it."""
+"""Finds a file's format, and gives its rows under a header."""
 
 from __future__ import annotations
 
 import re
-import statistics
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from clinsts_core.datasets import limits
 from clinsts_core.datasets.numbers import is_number
 from clinsts_core.datasets.tables import formulas
 from clinsts_core.datasets.tables.delimited import read_delimited
 from clinsts_core.datasets.tables.encoding import detect_encoding
+from clinsts_core.datasets.tables.layout import Layout, find_layout, has_row_names
 from clinsts_core.datasets.tables.records import read_json, read_parquet
 from clinsts_core.datasets.tables.source import (
     SAMPLE_ROWS,
@@ -23,7 +24,7 @@ from clinsts_core.datasets.tables.source import (
     InputFile,
     ReadOptions,
     Row,
-    filled,
+    extent,
     is_blank,
 )
 from clinsts_core.datasets.tables.workbook import is_workbook, read_workbook
@@ -39,12 +40,13 @@ _OTHER_KINDS = {
 }
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _MARKUP_START = re.compile(r"\s*<(?:\?xml|!doctype|html|table)", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"[.。．!?！？]\s*$")
-_MOST_TITLE_ROWS = 30
-_LONGEST_HEADING = 30
-_NEARLY_ALL = 0.95
 # Benchmark files carry notes in extra cells. In a narrow file, an extra cell is a stray tab.
 _LEAST_RAGGED_COLUMNS = 5
+
+
+class _Shape(NamedTuple):
+    cells: int
+    extent: int
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,12 @@ class Table:
     warnings: tuple[str, ...]
     grid: Grid
     first_number: int
+    # The header as it stands in the file.
+    written_header: list[str]
+    # How many cells the shortest row has, and how far the rows of that length or the header's
+    # are filled. A row beyond either has a delimiter that the others lack.
+    fewest_cells: int
+    regular_extent: int
 
     def rows(self) -> Iterator[Row]:
         """Each row that is not blank, in order, as wide as the header. Check its `problem`.
@@ -68,28 +76,32 @@ class Table:
         """
         width = len(self.header)
         shielded = self.grid.delimiter is not None and formulas.is_shielded(self.header)
-        for row in self.grid.rows():
-            if row.number < self.first_number:
-                continue
+        for row in _body(self.grid, self.written_header, self.first_number):
             cells = row.cells
-            if self.has_header and _repeats(cells, self.header):
-                continue
             if shielded:
                 cells = [formulas.unshield(cell) for cell in cells]
             problem = row.problem
             if len(cells) > width and (not is_blank(cells[width:]) or self._has_slipped(cells)):
                 problem = (
-                    f"It has {max(_extent(cells), width + 1)} cells, and the table has {width} "
-                    "columns. Put quotation marks around any text that holds the delimiter."
+                    f"It has {max(extent(cells), width + 1)} cells, and the table has {width} "
+                    "columns. Put quotation marks around any text or number that holds the "
+                    "delimiter, and give every column a name."
                 )
             yield Row(row.number, cells[:width] + [""] * (width - len(cells)), problem)
 
     def _has_slipped(self, cells: list[str]) -> bool:
-        """Whether an unquoted comma pushed text into a last column that was empty."""
+        """Whether an unquoted comma pushed a value along, and only empty cells off the end."""
         used = cells[: len(self.header)]
-        if self.grid.delimiter not in (",", ";") or not used[-1].strip():
+        if self.grid.delimiter not in (",", ";"):
             return False
-        return any(cell.startswith(" ") and not is_number(cell) for cell in used[1:])
+        if used[-1].strip() and any(c.startswith(" ") and not is_number(c) for c in used[1:]):
+            return True
+        if len(cells) == self.fewest_cells:
+            return False
+        splits_number = self.grid.delimiter == "," and any(
+            left[-1:].isdecimal() and right[:1].isdecimal() for left, right in pairwise(used)
+        )
+        return splits_number or extent(cells) > self.regular_extent
 
 
 def read_table(
@@ -97,12 +109,15 @@ def read_table(
     options: ReadOptions | None = None,
     *,
     is_header: HeaderTest = lambda cells: False,
+    heads_text: Callable[[str], bool] = lambda name: False,
     most_rows: int | None = None,
 ) -> Table:
     """Opens any supported file, whatever its extension says.
 
     `is_header` tells whether a row holds the column names that the caller expects. It settles
     the delimiter, the sheet and where a title ends; without it they are judged by shape alone.
+    `heads_text` tells whether a name is that of a column of text, which shows where a header
+    that is one cell short belongs.
     """
     file = source if isinstance(source, InputFile) else InputFile.at(source)
     options = options or ReadOptions()
@@ -110,28 +125,35 @@ def read_table(
     sample = list(islice(grid.rows(), SAMPLE_ROWS))
     if not sample and not grid.names:
         raise InputError(f"{file.name} is empty.", "Choose a file that holds a table.")
-    start, has_header = (0, False) if grid.names else _start(sample, options.header, is_header)
-    warnings = list(grid.warnings)
-    if start:
-        warnings.append(f"What stands above row {sample[start].number} was taken as a title.")
-    names = grid.names or (sample[start].cells if has_header else [])
-    first_number = 0 if grid.names else sample[start].number + has_header
-    extents: Counter[int] = Counter()
-    for count, row in enumerate((r for r in grid.rows() if r.number >= first_number), start=1):
+    written, first_number, warnings = (
+        Layout(grid.names, 0, []) if grid.names else find_layout(sample, options.header, is_header)
+    )
+    names = written
+    if written and grid.delimiter is not None:
+        body = [row.cells for row in islice(_body(grid, written, first_number), SAMPLE_ROWS)]
+        if has_row_names(written, body, heads_text):
+            names = ["", *written]
+            warnings.append("The header is one cell short, so column 1 was read as row names.")
+    shapes: Counter[_Shape] = Counter()
+    for count, row in enumerate(_body(grid, written, first_number), start=1):
         limits.check_rows(file.name, count, most_rows)
-        if not (names and _repeats(row.cells, names)):
-            extents[_extent(row.cells) if names else len(row.cells)] += 1
-    width = _width(grid, names, extents)
+        shapes[_Shape(len(row.cells), extent(row.cells))] += 1
+    width = _width(grid, names, shapes)
     limits.check_columns(file.name, width)
+    fewest = min((shape.cells for shape in shapes), default=0)
+    is_guessed = bool(written) and not grid.names and options.header is None
     return Table(
         name=file.name,
         header=_unique_names(names, width),
         has_header=bool(names),
-        header_is_guessed=has_header and options.header is None and not is_header(names),
-        row_count=extents.total(),
-        warnings=tuple(warnings),
+        header_is_guessed=is_guessed and not is_header(written),
+        row_count=shapes.total(),
+        warnings=(*grid.warnings, *warnings),
         grid=grid,
         first_number=first_number,
+        written_header=written,
+        fewest_cells=fewest,
+        regular_extent=max((s.extent for s in shapes if s.cells <= max(fewest, width)), default=0),
     )
 
 
@@ -164,58 +186,8 @@ def _not_a_table(file: InputFile, kind: str) -> InputError:
     )
 
 
-def _start(sample: list[Row], header: bool | None, is_header: HeaderTest) -> tuple[int, bool]:
-    """Which row of the sample the table starts at, and whether that row is a header."""
-    if header is False:
-        return 0, False
-    for index, row in enumerate(sample[:_MOST_TITLE_ROWS]):
-        if is_header(row.cells):
-            return index, True
-    widths = [filled(row.cells) for row in sample]
-    start = 0
-    if statistics.median_high(widths) > 1:
-        start = next(index for index, width in enumerate(widths) if width > 1)
-    start = _below_title(sample, widths, start)
-    body = [row.cells for row in sample[start + 1 :]]
-    return start, bool(header) or _looks_like_header(sample[start].cells, body)
-
-
-def _below_title(sample: list[Row], widths: list[int], start: int) -> int:
-    """A title of several cells is narrower than the table, and an empty row sets it apart."""
-    gaps = [i for i in range(1, len(sample)) if sample[i].number > sample[i - 1].number + 1]
-    below = max((i for i in gaps if i <= _MOST_TITLE_ROWS), default=0)
-    if not start < below < len(sample) - 1 or max(widths[:below]) >= min(widths[below:]):
-        return start
-    texts = (cell for row in sample[:below] for cell in row.cells)
-    return start if any(map(_SENTENCE_END.search, texts)) else below
-
-
-def _looks_like_header(cells: list[str], body: list[list[str]]) -> bool:
-    """Names, with numbers, whole sentences or much longer text below them."""
-    names = [cell.strip() for cell in cells]
-    if any(is_number(name) or _SENTENCE_END.search(name) for name in names):
-        return False
-    stops = [sum(bool(_SENTENCE_END.search(cell)) for cell in row) for row in body]
-    if len(body) > 1 and sum(count > 1 for count in stops) >= _NEARLY_ALL * len(body):
-        return True
-    if any(len(name) > _LONGEST_HEADING for name in names):
-        return False
-    for column, name in enumerate(names):
-        below = [row[column] for row in body if column < len(row) and row[column].strip()]
-        if name and below:
-            if sum(map(is_number, below)) > len(below) / 2:
-                return True
-            if statistics.median(map(len, below)) > max(3 * len(name), 12):
-                return True
-    return False
-
-
-def _extent(cells: Sequence[str]) -> int:
-    """The position of the last cell that holds something."""
-    extent = len(cells)
-    while extent and not cells[extent - 1].strip():
-        extent -= 1
-    return extent
+def _body(grid: Grid, header: Sequence[str], first_number: int) -> Iterator[Row]:
+    return (r for r in grid.rows() if r.number >= first_number and not _repeats(r.cells, header))
 
 
 def _repeats(cells: Sequence[str], header: Sequence[str]) -> bool:
@@ -227,14 +199,17 @@ def _repeats(cells: Sequence[str], header: Sequence[str]) -> bool:
     )
 
 
-def _width(grid: Grid, names: list[str], extents: Counter[int]) -> int:
-    widest = max(extents, default=0)
+def _width(grid: Grid, names: list[str], shapes: Counter[_Shape]) -> int:
+    widths: Counter[int] = Counter()
+    for shape, count in shapes.items():
+        widths[shape.extent if names else shape.cells] += count
+    widest = max(widths, default=0)
     if grid.delimiter is None:
         # A cell of a workbook or of JSON cannot have slipped into the next column.
-        return max(_extent(names), widest)
+        return max(extent(names), widest)
     if names:
-        return max(_extent(names), min(len(names), widest))
-    usual = max(extents, key=lambda extent: (extents[extent], -extent))
+        return max(extent(names), min(len(names), widest))
+    usual = max(widths, key=lambda width: (widths[width], -width))
     return widest if grid.delimiter == "\t" and usual >= _LEAST_RAGGED_COLUMNS else usual
 
 

@@ -129,5 +129,13 @@ def filled(cells: Sequence[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
 
 
+def extent(cells: Sequence[str]) -> int:
+    """The position of the last cell that holds something."""
+    position = len(cells)
+    while position and not cells[position - 1].strip():
+        position -= 1
+    return position
+
+
 def is_blank(cells: Sequence[str]) -> bool:
     return not "".join(cells).strip()
