@@ -10,7 +10,7 @@ from typing import Any
 
 from clinsts_core.medication.mention import Mention, Span
 from clinsts_core.medication.tokens import NUMBER, OPEN, SYMBOLS, Tokens, each_symbol, symbols
-from clinsts_core.medication.words import data_table, of_form
+from clinsts_core.medication.words import data_table, listed, of_form
 
 MASS, VOLUME, PERCENT, COUNT, BODY, FORM = each_symbol("MASS VOLUME PERCENT COUNT BODY FORM")
 PERIODIC, OTHER, APART, SLASH, TIME, ROUTE = each_symbol("PERIODIC OTHER APART SLASH TIME ROUTE")
@@ -244,6 +244,8 @@ def _amount(tokens: Tokens, first: int, end: int) -> Reading:
     if end == first + 2 and found[first + 1] == MASS:
         return "quantity", Quantity((values[first],), values[first + 1])
     unit_at = next(at for at in range(first, end) if found[at] in _UNITS)
+    if found[unit_at] == VOLUME and _names_container(tokens, first, end):
+        return "aside", None
     unit = values[unit_at] or "%"
     # What follows a divider is a denominator, unless it is the next ingredient: 5 mg/325 mg.
     turn = next(
@@ -283,6 +285,13 @@ def _amount(tokens: Tokens, first: int, end: int) -> Reading:
         elif found[at] in COUNT + SYMBOLS["DOSES"]:
             quantity.role = quantity.role or "strength"
     return "quantity", quantity
+
+
+def _names_container(tokens: Tokens, first: int, end: int) -> bool:
+    """ "3 ml cartridges" is the size of a pack, but "use a 3 ml vial" is a dose."""
+    is_ordered = SYMBOLS["GIVE"] in tokens.symbols[max(0, first - 2) : first]
+    following = tokens.folded(end, end + 1) if end < len(tokens.symbols) else ""
+    return following in listed("containers") and not is_ordered
 
 
 def _per_puff(tokens: Tokens, first: int, end: int) -> Reading:
