@@ -4,6 +4,7 @@ import streamlit as st
 
 from clinsts_core.ui.analysis import comparing, experiments, scoring
 from clinsts_core.ui.analysis.common import figure_format_control
+from clinsts_core.ui.lag import lag_allowed
 from clinsts_core.ui.layout import empty_state, page_header
 from clinsts_core.ui.messages import errors_shown, notice
 from clinsts_core.ui.session import current_context
@@ -26,7 +27,7 @@ tabs = st.tabs(
 )
 leaderboard, errors, gaps, score, matrix, curve = tabs
 
-with next(tab for tab in tabs if tab.open):
+with next(tab for tab in tabs if tab.open), lag_allowed(context) as context:
     if matrix.open:
         experiments.matrix_tab(context, metric)
     elif curve.open:

@@ -4,6 +4,7 @@ import streamlit as st
 
 from clinsts_core.ui.analysis import actions, map_choice, overview
 from clinsts_core.ui.analysis.map_tab import TAB_KEY, TABS, map_tab
+from clinsts_core.ui.lag import lag_allowed
 from clinsts_core.ui.layout import empty_state, page_header
 from clinsts_core.ui.messages import errors_shown, notice
 from clinsts_core.ui.pickers import pick_run
@@ -21,9 +22,10 @@ with run_column:
     run = pick_run(context)
 being_made = map_choice.watch_map_jobs(context, run)
 view = None
-if stored := list_maps(context, run.name):
-    with map_column:
-        view = open_map(context, map_choice.pick_map(context, run, stored).id)
+with lag_allowed(context) as context:
+    if stored := list_maps(context, run.name):
+        with map_column:
+            view = open_map(context, map_choice.pick_map(context, run, stored).id)
 
 if run.out_of_date:
     notice(f"{run.out_of_date} Errors are measured against today's labels.", "warning")

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from clinsts_core.medication.rules import NOT_ADVICE
+from clinsts_core.ui.lag import lag_allowed
 from clinsts_core.ui.layout import empty_state, page_header
 from clinsts_core.ui.medication.covered import TAB_KEY, TABS, covered_tab
 from clinsts_core.ui.medication.explorer import graph_tab, open_on_example
@@ -13,7 +14,8 @@ from clinsts_core.ui.session import current_context
 context = current_context()
 page_header("Medication graph", NOT_ADVICE)
 
-chosen = pick_graph(context)
+with lag_allowed(context) as context:
+    chosen = pick_graph(context)
 on_graph, on_covered, on_lexicon = st.tabs(TABS, key=TAB_KEY, on_change="rerun")
 if on_lexicon.open:
     with on_lexicon:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clinsts_core.analysis.summaries import ErrorSummary, Integers, Mask, summarize
 from clinsts_core.metrics import Doubles
+
+_SUMMARIES_KEPT = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,19 @@ class Points:
         return np.array([by_pair_id.get(key, np.nan) for key in self.pair_ids.tolist()])
 
     def summary(self, members: Mask) -> ErrorSummary:
-        return summarize(self.errors[members], self.groups[members])
+        return self._summaries(np.packbits(members).tobytes())
+
+    @cached_property
+    def _summaries(self) -> Callable[[bytes], ErrorSummary]:
+        # A page asks about the same clusters and slices at every click.
+        errors, groups = self.errors, self.groups
+
+        @lru_cache(maxsize=_SUMMARIES_KEPT)
+        def of(packed: bytes) -> ErrorSummary:
+            members = np.unpackbits(np.frombuffer(packed, np.uint8), count=len(errors)).view(bool)
+            return summarize(errors[members], groups[members])
+
+        return of
 
     def worst_first(self, members: Mask) -> Integers:
         """The members' rows by falling absolute error, then those that have none."""

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal
 
-from sqlalchemy import ColumnElement, Select, case, func, or_, select, union_all
+from sqlalchemy import ColumnElement, Select, bindparam, case, func, or_, select, union_all
 from sqlalchemy.orm import aliased
 
-from clinsts_core.store.database import Session
+from clinsts_core.store.database import Session, batches
 from clinsts_core.store.pairs import First, Second, StoredPair, pair_query, pairs_by_id
 from clinsts_core.store.tables.datasets import Pair, ScoreRevision
 
@@ -25,6 +28,10 @@ class PairFilter:
     split: str | None = None
     scores: tuple[float, float] | None = None
     kind: Kind = "all"
+
+    @property
+    def reads_scores(self) -> bool:
+        return self.scores is not None or self.kind not in ("all", "shared", "excluded")
 
 
 def count_matching(session: Session, dataset_id: int, wanted: PairFilter) -> int:
@@ -55,14 +62,6 @@ def score_history(session: Session, pair_id: int) -> list[ScoreRevision]:
     return list(session.scalars(query.order_by(ScoreRevision.id)))
 
 
-def score_counts(session: Session, dataset_id: int) -> list[tuple[str, float, int]]:
-    """(split, score, pairs)"""
-    scores = select(_SPLIT, Pair.score).where(*_included(dataset_id), Pair.score.is_not(None))
-    side, score = scores.subquery().c
-    rows = session.execute(select(side, score, func.count()).group_by(side, score))
-    return [(split, value, count) for split, value, count in rows]
-
-
 def length_counts(session: Session, dataset_id: int) -> list[tuple[str, float, int]]:
     """(split, mean characters of the two sentences, pairs)"""
     side, total = (
@@ -77,10 +76,26 @@ def length_counts(session: Session, dataset_id: int) -> list[tuple[str, float, i
     return [(split, characters / 2, count) for split, characters, count in rows]
 
 
-def count_conflicts(session: Session, dataset_id: int) -> int:
-    """A pair counts once, however often it occurs."""
-    conflicts = _conflicting_hashes(dataset_id).subquery()
-    return session.scalar(select(func.count()).select_from(conflicts)) or 0
+def repeated_pair_ids(session: Session, dataset_id: int) -> list[list[int]]:
+    """The copies of each pair that occurs more than once."""
+    repeated = select(Pair.hash).where(*_included(dataset_id)).group_by(Pair.hash)
+    hashes = session.scalars(repeated.having(func.count() > 1)).all()
+    copies = defaultdict(list)
+    for batch in batches(hashes):
+        query = select(Pair.hash, Pair.id, Pair.dataset_id).where(Pair.hash.in_(batch))
+        for key, pair_id, owner in session.execute(query.where(Pair.excluded_reason.is_(None))):
+            if owner == dataset_id:
+                copies[key].append(pair_id)
+    return list(copies.values())
+
+
+def count_conflicts(session: Session, copies: Sequence[Sequence[int]]) -> int:
+    """Among the `repeated_pair_ids`. A pair counts once, however often it occurs."""
+    scores: dict[int, float | None] = {}
+    query = select(Pair.id, Pair.score).where(Pair.id.in_(bindparam("ids", expanding=True)))
+    for batch in batches(chain.from_iterable(copies)):
+        scores.update(session.connection().execute(query, {"ids": batch}).all())
+    return sum(len({scores[pair_id] for pair_id in ids} - {None}) > 1 for ids in copies)
 
 
 def _included(dataset_id: int) -> list[ColumnElement[bool]]:

@@ -2,29 +2,19 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Collection
 
-from sqlalchemy import delete, exists, func, select
+from sqlalchemy import delete, select
 
 from clinsts_core.errors import NotFoundError
 from clinsts_core.store.bulk import large_cache
 from clinsts_core.store.database import Session
 from clinsts_core.store.identifiers import delete_unused_sentences
 from clinsts_core.store.maps import delete_maps_of_pairs
+from clinsts_core.store.scores import mark_changed
 from clinsts_core.store.tables.datasets import Dataset, Pair
-from clinsts_core.store.tables.rating import Assignment, Rating
+from clinsts_core.store.tables.rating import KnownAnswer, Study
 from clinsts_core.store.tables.runs import Run, RunDataset
-
-
-class PairCounts(NamedTuple):
-    """All but `pairs` and `excluded` leave out the excluded pairs."""
-
-    pairs: int
-    train: int
-    dev: int
-    test: int
-    scored: int
-    excluded: int
 
 
 def find_dataset(session: Session, name: str) -> Dataset | None:
@@ -53,29 +43,9 @@ def name_of(session: Session, dataset_id: int | None) -> str | None:
     return session.scalar(select(Dataset.name).where(Dataset.id == dataset_id))
 
 
-def count_pairs(session: Session, dataset_id: int) -> PairCounts:
-    included = Pair.excluded_reason.is_(None)
-    counts = dict.fromkeys(PairCounts._fields, 0)
-    for split, is_included, pairs, scored in session.execute(
-        select(Pair.split, included, func.count(), func.count(Pair.score))
-        .where(Pair.dataset_id == dataset_id)
-        .group_by(Pair.split, included)
-    ):
-        counts["pairs"] += pairs
-        counts[(split or "train") if is_included else "excluded"] += pairs
-        counts["scored"] += scored if is_included else 0
-    return PairCounts(**counts)
-
-
-def count_ratings(session: Session, dataset_id: int) -> int:
-    """A rating counts once, however often it was revised."""
-    scored = exists().where(Rating.assignment_id == Assignment.id, Rating.score.is_not(None))
-    query = select(func.count()).select_from(Assignment).join(Pair, Pair.id == Assignment.pair_id)
-    return session.scalar(query.where(Pair.dataset_id == dataset_id, scored)) or 0
-
-
-def latest_rating_id(session: Session) -> int:
-    return session.scalar(select(func.max(Rating.id))) or 0
+def datasets_by_id(session: Session, dataset_ids: Collection[int]) -> list[Dataset]:
+    query = select(Dataset).where(Dataset.id.in_(dataset_ids))
+    return list(session.scalars(query.order_by(Dataset.id)))
 
 
 def runs_trained_on(session: Session, dataset_id: int) -> list[str]:
@@ -89,6 +59,15 @@ def delete_with_text(session: Session, dataset: Dataset) -> None:
         select(Pair.id, Pair.sentence1_id, Pair.sentence2_id).where(Pair.dataset_id == dataset.id)
     ).all()
     delete_maps_of_pairs(session, (pair[0] for pair in pairs))
+    # Its studies' ratings of other datasets' pairs, as practice or gold, go with it.
+    lenders = (
+        select(Pair.dataset_id)
+        .join(KnownAnswer, KnownAnswer.pair_id == Pair.id)
+        .join(Study, Study.id == KnownAnswer.study_id)
+        .where(Study.dataset_id == dataset.id)
+    )
+    for lender_id in set(session.scalars(lenders)):
+        mark_changed(session, lender_id)
     with large_cache(session):
         session.execute(delete(Dataset).where(Dataset.id == dataset.id))
         delete_unused_sentences(session, {sentence for pair in pairs for sentence in pair[1:]})

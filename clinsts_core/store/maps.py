@@ -95,12 +95,6 @@ def pairs_containing(session: Session, map_id: int, text: str) -> list[int]:
     return list(session.scalars(query))
 
 
-def revisions_of(session: Session, dataset_ids: Collection[int]) -> tuple[tuple[int, int], ...]:
-    """Changes whenever these datasets' pairs or labels do: a key for caches."""
-    query = select(Dataset.id, Dataset.revision).where(Dataset.id.in_(dataset_ids))
-    return tuple((row.id, row.revision) for row in session.execute(query.order_by(Dataset.id)))
-
-
 def scores_on_map(session: Session, map_id: int, run_id: int) -> dict[int, float]:
     """The run's score for each of the map's pairs: for the pair itself, else for a copy of it."""
     predicted = aliased(Pair)

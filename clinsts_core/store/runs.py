@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from sqlalchemy import delete, func, insert, or_, select
+from sqlalchemy import delete, insert, or_, select
 
 from clinsts_core.errors import NotFoundError
 from clinsts_core.pairs import TextPair
@@ -82,17 +82,16 @@ def labels_of_dataset(session: Session, dataset_id: int) -> list[tuple[str, str,
     return [(key, split or "train", score) for key, split, score in rows if score is not None]
 
 
-def training_sample(session: Session, dataset_id: int, size: int) -> tuple[int, list[TextPair]]:
-    """How many labelled training pairs the dataset has, and the text of the first few."""
+def training_sample(session: Session, dataset_id: int, size: int) -> list[TextPair]:
+    """The text of the first few labelled training pairs."""
     usable = (
         Pair.dataset_id == dataset_id,
         or_(Pair.split.is_(None), Pair.split == "train"),
         Pair.score.is_not(None),
         Pair.excluded_reason.is_(None),
     )
-    count = session.scalar(select(func.count()).select_from(Pair).where(*usable)) or 0
     rows = session.execute(pair_query().where(*usable).limit(size))
-    return count, [StoredPair(*row).texts for row in rows]
+    return [StoredPair(*row).texts for row in rows]
 
 
 def trained_hashes(session: Session, run_id: int) -> frozenset[str]:

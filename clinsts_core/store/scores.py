@@ -33,7 +33,7 @@ def record_scores(
         refresh_scores(session, scores)
 
 
-def refresh_scores(session: Session, pair_ids: Iterable[int]) -> None:
+def refresh_scores(session: Session, pair_ids: Iterable[int], by_answer: bool = False) -> None:
     """Call in the same write as any change to these pairs' ratings."""
     changed_datasets = set()
     for batch in batches(pair_ids):
@@ -53,13 +53,13 @@ def refresh_scores(session: Session, pair_ids: Iterable[int]) -> None:
             update_rows(session, Pair, list(changes), {"score": scores, "score_source": sources})
         refresh_disputes(session, batch)
     for dataset_id in changed_datasets:
-        mark_changed(session, dataset_id)
+        mark_changed(session, dataset_id, by_answer)
 
 
-def mark_changed(session: Session, dataset_id: int) -> None:
-    session.execute(
-        update(Dataset).where(Dataset.id == dataset_id).values(revision=Dataset.revision + 1)
-    )
+def mark_changed(session: Session, dataset_id: int, by_answer: bool = False) -> None:
+    """`by_answer`: a rater's new answer is all that changed."""
+    counts = {"revision": Dataset.revision + 1, "edits": Dataset.edits + int(not by_answer)}
+    session.execute(update(Dataset).where(Dataset.id == dataset_id).values(counts))
 
 
 def _references(session: Session, pair_ids: list[int]) -> dict[int, tuple[float, str]]:

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime
 from pathlib import Path
-from threading import Lock
-
-from cachetools import LRUCache
 
 from clinsts_core.agreement import Weighting
 from clinsts_core.analysis.study import StudyAgreement
@@ -18,16 +15,15 @@ from clinsts_core.errors import InputError
 from clinsts_core.pairs import Scale
 from clinsts_core.store import agreement as queries
 from clinsts_core.store.database import Session
-from clinsts_core.store.datasets import get_dataset, latest_rating_id
+from clinsts_core.store.datasets import get_dataset
 from clinsts_core.store.pairs import StoredPair, pairs_by_id
 from clinsts_core.store.tables.datasets import Dataset
 from clinsts_core.workflows.context import Context, Role, requires
+from clinsts_core.workflows.lagging import LaggingResults
 
 DEMO_NOTE = "This is the demo: its pairs are synthetic and model-labelled, its raters simulated."
 
-# A page runs again at every click, and the figures change only with the ratings.
-_computed: LRUCache[Hashable, StudyAgreement] = LRUCache(maxsize=6)
-_computed_lock = Lock()
+_studies: LaggingResults[StudyAgreement] = LaggingResults(most_kept=6)
 
 
 @requires(Role.RESEARCHER)
@@ -39,15 +35,10 @@ def measure_agreement(context: Context, name: str, relaxed: bool = False) -> Stu
                 f"The relaxed scale merges scores of 0-5, and this dataset's is {dataset.scale}.",
                 "Use the strict scale.",
             )
-        state = (
-            (context.workspace.folder, name, dataset.created_at, dataset.revision, relaxed),
-            latest_rating_id(session),
-            tuple(queries.guideline_changes(session, dataset.id)),
+        what = (name, relaxed, *queries.guideline_changes(session, dataset.id))
+        return _studies.get(
+            context, session, [dataset], what, lambda: _study(session, dataset, relaxed)
         )
-        with _computed_lock:
-            if state not in _computed:
-                _computed[state] = _study(session, dataset, relaxed)
-            return _computed[state]
 
 
 def _study(session: Session, dataset: Dataset, relaxed: bool) -> StudyAgreement:
@@ -110,6 +101,7 @@ def set_kappa_target(
 
 @requires(Role.RESEARCHER)
 def write_study_report(context: Context, name: str, file: Path) -> None:
+    context = context.without_lag()
     strict = measure_agreement(context, name)
     relaxed = measure_agreement(context, name, relaxed=True) if strict.scale == Scale() else None
     with replacing(file) as stream:

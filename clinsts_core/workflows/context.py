@@ -46,10 +46,27 @@ class Actor:
 COMMAND_LINE = Actor("command line", Role.ADMIN)
 
 
+@dataclass(eq=False)
+class Lag:
+    """How many of the raters' latest answers the statistics that were read leave out."""
+
+    answers: int = 0
+
+    @property
+    def note(self) -> str:
+        latest = "answer" if self.answers == 1 else f"{self.answers:,} answers"
+        return f"Rating has gone on: these figures leave out the latest {latest}."
+
+
 @dataclass(frozen=True)
 class Context:
     workspace: Workspace
     actor: Actor
+    # Given by a page that would rather say that it is behind than wait: see `lagging`.
+    lag: Lag | None = None
+
+    def without_lag(self) -> Context:
+        return Context(self.workspace, self.actor)
 
     def audit(self, session: Session, action: str, subject: str, **details: object) -> None:
         audit.record(session, self.actor.name, action, subject, **details)

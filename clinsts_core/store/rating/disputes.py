@@ -13,6 +13,7 @@ from clinsts_core.store.database import Session, batches
 from clinsts_core.store.tables.datasets import Pair, ScoreRevision
 from clinsts_core.store.tables.people import Rater
 from clinsts_core.store.tables.rating import Assignment, Dispute, PoolEntry, Rating, Study
+from clinsts_core.store.totals import of_excluded
 
 JUDGING_PURPOSES = ("study", "imported", "re-rate")
 
@@ -103,7 +104,8 @@ def _dispute(
 
 
 def _awaiting(dataset_id: int, round_id: int | None) -> list[ColumnElement[bool]]:
-    conditions = [Dispute.dataset_id == dataset_id, Pair.excluded_reason.is_(None)]
+    excluded = of_excluded(dataset_id, Pair.id)
+    conditions = [Dispute.dataset_id == dataset_id, Dispute.pair_id.not_in(excluded)]
     if round_id is not None:
         in_round = select(PoolEntry.pair_id).where(PoolEntry.study_id == round_id)
         conditions += [Dispute.rerated.is_(True), Dispute.pair_id.in_(in_round)]
@@ -111,8 +113,7 @@ def _awaiting(dataset_id: int, round_id: int | None) -> list[ColumnElement[bool]
 
 
 def count_disputes(session: Session, dataset_id: int, round_id: int | None = None) -> int:
-    query = select(func.count()).select_from(Dispute).join(Pair, Pair.id == Dispute.pair_id)
-    return session.scalar(query.where(*_awaiting(dataset_id, round_id))) or 0
+    return session.scalar(select(func.count()).where(*_awaiting(dataset_id, round_id))) or 0
 
 
 def widest_disputes(
@@ -121,7 +122,6 @@ def widest_disputes(
     return list(
         session.scalars(
             select(Dispute.pair_id)
-            .join(Pair, Pair.id == Dispute.pair_id)
             .where(*_awaiting(dataset_id, round_id))
             .order_by(Dispute.width.desc(), Dispute.pair_id.desc())
             .offset(offset)

@@ -25,6 +25,7 @@ from clinsts_core.store.tables.rating import (
     PoolEntry,
     Study,
 )
+from clinsts_core.store.totals import of_excluded
 
 # The rows that these statements change are never loaded as objects.
 UNTRACKED = {"synchronize_session": False}
@@ -151,9 +152,7 @@ def is_included(pair_id: InstrumentedAttribute[int]) -> ColumnElement[bool]:
 
 
 def count_pool(session: Session, study: Study) -> PoolCounts:
-    excluded = select(Pair.id).where(
-        Pair.dataset_id == study.dataset_id, Pair.excluded_reason.is_not(None)
-    )
+    excluded = of_excluded(study.dataset_id, Pair.id)
     kind = PoolEntry.stage, PoolEntry.taken
     query = select(*kind, func.count()).where(PoolEntry.study_id == study.id).group_by(*kind)
     # Counting all and taking the excluded ones off reads only an index.

@@ -5,11 +5,13 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy import Index, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from clinsts_core.pairs import Scale
 from clinsts_core.store.tables.base import IDS_NEVER_REUSED, Record, keeps, now, owned_by, refers_to
+
+_EXCLUDED = text("excluded_reason IS NOT NULL")
 
 
 class Sentence(Record):
@@ -36,6 +38,8 @@ class Dataset(Record):
     source_id: Mapped[int | None] = refers_to("datasets")
     # Rises with every change to pairs, splits or reference scores: a key for caches.
     revision: Mapped[int] = mapped_column(default=0)
+    # Rises with those changes too, except for the ones that a rater's answer makes.
+    edits: Mapped[int] = mapped_column(default=0, server_default="0")
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     @property
@@ -51,6 +55,9 @@ class Pair(Record):
         UniqueConstraint("dataset_id", "key"),
         Index(None, "dataset_id", "id"),
         Index(None, "dataset_id", "split", "score"),
+        Index(
+            "ix_pairs_excluded", "dataset_id", sqlite_where=_EXCLUDED, postgresql_where=_EXCLUDED
+        ),
         IDS_NEVER_REUSED,
     )
 

@@ -35,6 +35,8 @@ class RunDataset(Record):
     dataset_id: Mapped[int | None] = refers_to("datasets", index=True)
     revision: Mapped[int]
     label_fingerprint: Mapped[str]
+    # The number of labels plus their sum: most changes show in it, and it is quick to check.
+    label_total: Mapped[float | None]
 
 
 class TrainedPair(Base):

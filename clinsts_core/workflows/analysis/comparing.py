@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
-from threading import Lock
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from cachetools import LRUCache
 
 from clinsts_core.analysis.comparison import Statistics, common_pairs, compare_scores
 from clinsts_core.analysis.leaderboard import Comparison, Entrant
+from clinsts_core.datasets.tables import replacing
 from clinsts_core.errors import InputError
 from clinsts_core.metrics import Scored
 from clinsts_core.progress import SILENT, Progress
-from clinsts_core.store import comparisons, maps, runs
+from clinsts_core.store import comparisons, runs
 from clinsts_core.store.database import Session
+from clinsts_core.store.datasets import datasets_by_id
 from clinsts_core.workflows.context import Context, Role, requires
 from clinsts_core.workflows.jobs import job_kind, queue_job
+from clinsts_core.workflows.lagging import LaggingResults
 from clinsts_core.workflows.rating.rounds import disclosure
 from clinsts_core.workflows.runs.card import HELD_OUT_SPLITS, OUT_OF_FOLD
 from clinsts_core.workflows.runs.catalog import RunSummary, get_run
@@ -33,8 +35,7 @@ COMPARISON_JOB = "comparison"
 # Up to this many predictions are resampled in a second or two, so a page needs no job for them.
 MOST_PREDICTIONS_AT_ONCE = 12_000
 
-_matched: LRUCache[Hashable, Comparison] = LRUCache(maxsize=4)
-_matched_lock = Lock()
+_matched: LaggingResults[Comparison] = LaggingResults(most_kept=4)
 
 
 @requires(Role.RESEARCHER)
@@ -47,15 +48,13 @@ def match_runs(context: Context, names: Sequence[str], split: str | None = None)
     chosen = [get_run(context, name) for name in names]
     with context.workspace.read() as session:
         dataset_ids = {dataset_id for run in chosen for dataset_id in run.dataset_ids}
-        state = (
-            (context.workspace.folder, split),
-            *((run.id, run.created_at, *run.datasets) for run in chosen),
-            maps.revisions_of(session, dataset_ids),
+        return _matched.get(
+            context,
+            session,
+            datasets_by_id(session, dataset_ids),
+            (split, *((run.id, run.created_at, *run.datasets) for run in chosen)),
+            lambda: _match(session, chosen, split or _common_split(chosen)),
         )
-        with _matched_lock:
-            if state not in _matched:
-                _matched[state] = _match(session, chosen, split or _common_split(chosen))
-            return _matched[state]
 
 
 @requires(Role.RESEARCHER)
@@ -82,7 +81,13 @@ def ready_statistics(context: Context, comparison: Comparison) -> Statistics | N
 
 @requires(Role.RESEARCHER)
 def queue_comparison(context: Context, comparison: Comparison) -> int:
-    parameters = {"runs": comparison.names, "split": comparison.split}
+    """The job gets these very labels: in a live study, they have moved on when its turn comes."""
+    scored = [
+        (one.scored.truth, one.scored.scores, one.scored.classes) for one in comparison.entrants
+    ]
+    with replacing(_queued_scores(context, comparison.digest)) as stream:
+        np.savez(stream, scored=scored, groups=comparison.grouping.groups)
+    parameters = {"runs": comparison.names, "split": comparison.split, "digest": comparison.digest}
     return queue_job(context, COMPARISON_JOB, "Comparison of runs", parameters)
 
 
@@ -90,9 +95,19 @@ def queue_comparison(context: Context, comparison: Comparison) -> int:
 def comparison_job(
     context: Context, parameters: dict[str, Any], progress: Progress
 ) -> dict[str, Any]:
-    comparison = match_runs(context, parameters["runs"], parameters["split"])
-    measure_comparison(context, comparison, progress)
-    return {"pairs": len(comparison.pairs)}
+    file = _queued_scores(context, parameters.get("digest", ""))
+    if not file.exists():
+        comparison = match_runs(context, parameters["runs"], parameters["split"])
+        measure_comparison(context, comparison, progress)
+        return {"pairs": len(comparison.pairs)}
+    with np.load(file) as queued:
+        scored = [Scored(*columns) for columns in queued["scored"]]
+        groups = queued["groups"].tolist()
+    statistics = compare_scores(scored, groups, progress)
+    with context.workspace.write() as session:
+        comparisons.keep_statistics(session, parameters["digest"], statistics.to_json())
+    file.unlink(missing_ok=True)
+    return {"pairs": len(groups)}
 
 
 def comparison_document(comparison: Comparison, statistics: Statistics) -> dict[str, Any]:
@@ -118,6 +133,10 @@ def comparison_document(comparison: Comparison, statistics: Statistics) -> dict[
         ],
         "warnings": list(comparison.notes),
     }
+
+
+def _queued_scores(context: Context, digest: str) -> Path:
+    return context.workspace.cache_folder / f"comparison-{digest}.npz"
 
 
 def _stored(context: Context, comparison: Comparison) -> Statistics | None:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from threading import Lock
 from typing import Any
 
 import numpy as np
-from cachetools import LRUCache
 
 from clinsts_core.analysis.clusters import TERMS_IN_A_NAME, UNCLUSTERED
 from clinsts_core.analysis.points import Cluster, Points, Slice
@@ -23,11 +21,10 @@ from clinsts_core.store.tables.analysis import MapCluster, PairMap, SavedSlice
 from clinsts_core.store.tables.runs import Run
 from clinsts_core.workflows.analysis.maps import MapSummary, fingerprint, summary_of
 from clinsts_core.workflows.context import Context, Role, checked_name, requires
+from clinsts_core.workflows.lagging import LaggingResults
 from clinsts_core.workflows.runs.card import RunCard
 
-# A page runs again at every click, and the points change only with the labels.
-_loaded: LRUCache[Hashable, _Loaded] = LRUCache(maxsize=4)
-_loaded_lock = Lock()
+_loaded: LaggingResults[_Loaded] = LaggingResults(most_kept=4)
 
 
 @dataclass(frozen=True)
@@ -55,13 +52,14 @@ def open_map(context: Context, map_id: int) -> MapView:
     with context.workspace.read() as session:
         stored = maps.get_map(session, map_id)
         linked = runs.datasets_of_run(session, stored.run_id)
-        dataset_ids = [dataset.id for _, dataset in linked if dataset is not None]
-        revisions = maps.revisions_of(session, dataset_ids)
-        state = (context.workspace.folder, map_id, stored.created_at, revisions)
-        with _loaded_lock:
-            if state not in _loaded:
-                _loaded[state] = _load(session, stored, dataset_ids)
-            loaded = _loaded[state]
+        datasets = [dataset for _, dataset in linked if dataset is not None]
+        loaded = _loaded.get(
+            context,
+            session,
+            datasets,
+            (map_id, stored.created_at),
+            lambda: _load(session, stored, [dataset.id for dataset in datasets]),
+        )
         described = maps.clusters_of(session, map_id)
         saved = slices.slices_with_pairs(session)
         card = RunCard.model_validate(session.get_one(Run, stored.run_id).card)

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from dataclasses import replace
 from pathlib import Path
-from threading import Lock
 
 import numpy as np
-from cachetools import TTLCache
 
 from clinsts_core.analysis.embedding import sample_rows
 from clinsts_core.analysis.leaderboard import Comparison
@@ -15,19 +13,18 @@ from clinsts_core.analysis.summaries import Mask
 from clinsts_core.analysis.tables import Table
 from clinsts_core.datasets.tables import replacing, write_table
 from clinsts_core.metrics import FEWEST_GROUPS, Figures, Scored, measure, true_classes
-from clinsts_core.store.datasets import all_datasets
+from clinsts_core.store.datasets import datasets_by_id
 from clinsts_core.store.maps import datasets_holding
 from clinsts_core.workflows.agreement import measure_agreement
 from clinsts_core.workflows.analysis.comparing import measure_comparison
 from clinsts_core.workflows.analysis.exploring import open_map, read_pairs
 from clinsts_core.workflows.analysis.maps import list_maps
 from clinsts_core.workflows.context import Context, Role, requires
+from clinsts_core.workflows.lagging import LaggingResults
 
 _MOST_CEILING_PAIRS = 3000
 
-# The ceiling moves a little with every rating; a page need not follow it to the second.
-_ceilings: TTLCache[Hashable, Figures | None] = TTLCache(maxsize=8, ttl=120)
-_ceilings_lock = Lock()
+_ceilings: LaggingResults[Figures | None] = LaggingResults(most_kept=8)
 
 
 @requires(Role.RESEARCHER)
@@ -35,12 +32,11 @@ def raters_ceiling(context: Context, comparison: Comparison) -> Figures | None:
     """The second rating scored against the first, in the datasets of the compared pairs."""
     with context.workspace.read() as session:
         ids = datasets_holding(session, comparison.entrants[0].pair_ids.tolist())
-        datasets = [dataset for dataset in all_datasets(session) if dataset.id in ids]
-    state = (context.workspace.folder, *((one.id, one.created_at) for one in datasets))
-    with _ceilings_lock:
-        if state not in _ceilings:
-            _ceilings[state] = _ceiling(context, [dataset.name for dataset in datasets])
-        return _ceilings[state]
+        datasets = datasets_by_id(session, ids)
+        names = [dataset.name for dataset in datasets]
+        return _ceilings.get(
+            context, session, datasets, None, lambda: _ceiling(context.without_lag(), names)
+        )
 
 
 @requires(Role.RESEARCHER)
@@ -77,14 +73,12 @@ def write_comparison_report(
     """Without `with_sentences` it holds no sentence and no word of one, so it can be passed on."""
     from clinsts_core.analysis.report import comparison_report
 
-    page = comparison_report(
-        comparison,
-        measure_comparison(context, comparison),
-        metric,
-        raters_ceiling(context, comparison),
-        compared_subsets(context, comparison, with_terms=with_sentences),
-        with_sentences,
-    )
+    statistics = measure_comparison(context, comparison)
+    ceiling = raters_ceiling(context, comparison)
+    subsets = compared_subsets(context, comparison, with_terms=with_sentences)
+    if context.lag is not None and context.lag.answers:
+        comparison = replace(comparison, notes=[*comparison.notes, context.lag.note])
+    page = comparison_report(comparison, statistics, metric, ceiling, subsets, with_sentences)
     with replacing(file) as stream:
         stream.write(page.encode())
     with context.workspace.write() as session:

@@ -14,8 +14,9 @@ from clinsts_core.store.importing import update_pairs
 from clinsts_core.store.pairs import StoredPair
 from clinsts_core.store.rating.disputes import opinions_on
 from clinsts_core.store.scores import mark_changed
+from clinsts_core.store.totals import score_counts
 from clinsts_core.workflows.context import Context, Role, requires
-from clinsts_core.workflows.datasets.remembering import remembered
+from clinsts_core.workflows.datasets.remembering import remembered, remembered_through_ratings
 
 
 @dataclass(frozen=True)
@@ -43,14 +44,19 @@ class Judgement:
 def profile_dataset(context: Context, name: str) -> DatasetProfile:
     with context.workspace.read() as session:
         dataset = get_dataset(session, name)
+        lengths, copies, sharing = remembered_through_ratings(
+            dataset,
+            "text profile",
+            lambda: (
+                store.length_counts(session, dataset.id),
+                store.repeated_pair_ids(session, dataset.id),
+                store.count_matching(session, dataset.id, PairFilter(kind="shared")),
+            ),
+        )
 
         def profile() -> DatasetProfile:
-            return DatasetProfile(
-                store.score_counts(session, dataset.id),
-                store.length_counts(session, dataset.id),
-                store.count_conflicts(session, dataset.id),
-                store.count_matching(session, dataset.id, PairFilter(kind="shared")),
-            )
+            conflicting = store.count_conflicts(session, copies)
+            return DatasetProfile(score_counts(session, dataset.id), lengths, conflicting, sharing)
 
         return remembered(dataset, "profile", profile)
 
@@ -61,9 +67,8 @@ def count_matching(context: Context, name: str, wanted: PairFilter) -> int:
         dataset = get_dataset(session, name)
         if wanted.text:
             return store.count_matching(session, dataset.id, _searchable(wanted))
-        return remembered(
-            dataset, wanted, lambda: store.count_matching(session, dataset.id, wanted)
-        )
+        keep = remembered if wanted.reads_scores else remembered_through_ratings
+        return keep(dataset, wanted, lambda: store.count_matching(session, dataset.id, wanted))
 
 
 @requires(Role.RESEARCHER)

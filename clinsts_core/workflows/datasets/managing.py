@@ -10,8 +10,9 @@ from clinsts_core.pairs import Scale
 from clinsts_core.store import datasets as store
 from clinsts_core.store.database import Session
 from clinsts_core.store.tables.datasets import Dataset
+from clinsts_core.store.vectors import forget_vectors
 from clinsts_core.workflows.context import Context, Role, checked_name, requires
-from clinsts_core.workflows.datasets.remembering import remembered
+from clinsts_core.workflows.datasets.remembering import pair_totals, rating_total
 
 
 @dataclass(frozen=True)
@@ -64,12 +65,7 @@ def describe_dataset(context: Context, name: str) -> DatasetSummary:
 @requires(Role.RESEARCHER)
 def count_ratings(context: Context, name: str) -> int:
     with context.workspace.read() as session:
-        dataset = store.get_dataset(session, name)
-        return remembered(
-            dataset,
-            ("ratings", store.latest_rating_id(session)),
-            lambda: store.count_ratings(session, dataset.id),
-        )
+        return rating_total(session, store.get_dataset(session, name))
 
 
 @requires(Role.RESEARCHER)
@@ -104,14 +100,15 @@ def delete_dataset(context: Context, name: str) -> None:
     """Ask first. Sentences that no other dataset has go too."""
     with context.workspace.write() as session:
         dataset = store.get_dataset(session, name)
-        pairs = store.count_pairs(session, dataset.id).pairs
-        ratings = store.count_ratings(session, dataset.id)
+        pairs = pair_totals(session, dataset).pairs
+        ratings = rating_total(session, dataset)
         store.delete_with_text(session, dataset)
         context.audit(session, "delete dataset", name, pairs=pairs, ratings=ratings)
+    forget_vectors(context.workspace.cache_folder)
 
 
 def _summary(session: Session, dataset: Dataset) -> DatasetSummary:
-    counts = remembered(dataset, "counts", lambda: store.count_pairs(session, dataset.id))
+    counts = pair_totals(session, dataset)
     return DatasetSummary(
         id=dataset.id,
         name=dataset.name,
@@ -123,5 +120,10 @@ def _summary(session: Session, dataset: Dataset) -> DatasetSummary:
         translation_of=store.name_of(session, dataset.source_id),
         revision=dataset.revision,
         created_at=dataset.created_at,
-        **counts._asdict(),
+        pairs=counts.pairs,
+        train=counts.train,
+        dev=counts.dev,
+        test=counts.test,
+        scored=counts.scored,
+        excluded=counts.excluded,
     )

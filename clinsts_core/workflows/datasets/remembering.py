@@ -1,29 +1,64 @@
-"""A page runs again at every click, and a dataset's figures change only with its revision."""
+"""Exact figures of a dataset, kept between the runs of a page.
+
+For figures only: text that is kept here would outlive its deletion.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from threading import Lock
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from cachetools import LRUCache
 
+from clinsts_core.store import totals
+from clinsts_core.store.database import Session
 from clinsts_core.store.tables.datasets import Dataset
 
 T = TypeVar("T")
 
-_figures: LRUCache[Hashable, object] = LRUCache(maxsize=256)
+# Each with the state that it was computed in.
+_figures: LRUCache[Hashable, tuple[int, Any]] = LRUCache(maxsize=256)
 _lock = Lock()
 
 
 def remembered(dataset: Dataset, what: Hashable, compute: Callable[[], T]) -> T:
-    """For figures only: text that is kept here would outlive its deletion."""
+    """Until the dataset's pairs or reference scores change."""
+    return _kept(dataset, what, dataset.revision, lambda _: compute())
+
+
+def remembered_through_ratings(dataset: Dataset, what: Hashable, compute: Callable[[], T]) -> T:
+    """For a figure that depends on no score."""
+    return _kept(dataset, what, 0, lambda _: compute())
+
+
+def pair_totals(session: Session, dataset: Dataset) -> totals.PairTotals:
+    return remembered(dataset, "totals", lambda: totals.pair_totals(session, dataset.id))
+
+
+def rating_total(session: Session, dataset: Dataset) -> int:
+    """Counts only the ratings that came since it was last asked."""
+    latest = totals.latest_rating_id(session)
+
+    def count(known: tuple[int, int] | None) -> int:
+        # Another reader may have seen a later state than this one does.
+        if known is None or known[0] > latest:
+            return totals.count_ratings(session, dataset.id)
+        return known[1] + totals.count_ratings_after(session, dataset.id, known[0])
+
+    return _kept(dataset, "ratings", latest, count)
+
+
+def _kept(
+    dataset: Dataset, what: Hashable, state: int, compute: Callable[[tuple[int, T] | None], T]
+) -> T:
     # The time tells apart the datasets that have one id in different workspaces.
-    key = (dataset.id, dataset.created_at, dataset.revision, what)
+    key = (dataset.id, dataset.created_at, dataset.edits, what)
     with _lock:
-        if key in _figures:
-            return cast("T", _figures[key])
-    value = compute()
+        known = _figures.get(key)
+    if known is not None and known[0] == state:
+        return cast("T", known[1])
+    value = compute(known)
     with _lock:
-        _figures[key] = value
+        _figures[key] = (state, value)
     return value

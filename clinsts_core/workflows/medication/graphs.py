@@ -14,12 +14,14 @@ from clinsts_core.medication.lexicon import Lexicon
 from clinsts_core.medication.rules import Rules
 from clinsts_core.pairs import TextPair, group_pairs, pair_hash
 from clinsts_core.store import medication, runs
+from clinsts_core.store.database import Session
 from clinsts_core.store.datasets import get_dataset
-from clinsts_core.store.workspace import Workspace
+from clinsts_core.store.tables.datasets import Dataset
 from clinsts_core.workflows.context import Context, Role, requires
+from clinsts_core.workflows.lagging import LaggingResults
 from clinsts_core.workflows.medication.lexicon import workspace_lexicon
 from clinsts_core.workflows.runs import weights
-from clinsts_core.workflows.runs.data import TrainingData, read_sources, texts_of
+from clinsts_core.workflows.runs.data import Source, TrainingData, texts_of
 
 if TYPE_CHECKING:
     from clinsts_core.medication.explanation import Explanation
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from clinsts_core.models.graph import FittedGraph
 
 _GRAPHS_KEPT = 4
+_dataset_graphs: LaggingResults[OpenGraph] = LaggingResults(_GRAPHS_KEPT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,11 +89,17 @@ def open_run_graph(context: Context, name: str) -> OpenGraph:
 @requires(Role.RESEARCHER)
 def open_dataset_graph(context: Context, name: str, run: str | None = None) -> OpenGraph:
     """The graph of the dataset's training pairs as they are now. λ is the run's, or 0."""
-    with context.workspace.read() as session:
-        dataset = get_dataset(session, name)
     learnt = None if run is None else open_run_graph(context, run)
     lexicon = workspace_lexicon(context.workspace) if learnt is None else learnt.lexicon
-    graph = _dataset_graph(context.workspace, dataset.name, dataset.id, dataset.revision, lexicon)
+    with context.workspace.read() as session:
+        dataset = get_dataset(session, name)
+        graph = _dataset_graphs.get(
+            context,
+            session,
+            [dataset],
+            (name, lexicon),
+            lambda: _dataset_graph(session, dataset, lexicon),
+        )
     if learnt is None:
         return graph
     return OpenGraph(
@@ -212,17 +221,13 @@ def _run_graph(folder: Path, name: str, run_id: int, dataset_ids: tuple[int, ...
     return OpenGraph(name, fitted.prescriptions, fitted.lexicon, dataset_ids, fitted, run_id)
 
 
-@lru_cache(maxsize=_GRAPHS_KEPT)
-def _dataset_graph(
-    workspace: Workspace, name: str, dataset_id: int, _revision: int, lexicon: Lexicon
-) -> OpenGraph:
+def _dataset_graph(session: Session, dataset: Dataset, lexicon: Lexicon) -> OpenGraph:
     from clinsts_core.medication.differences import prescription_pairs
     from clinsts_core.medication.prescriptions import PrescriptionGraph, RatedPrescriptions
 
-    with workspace.read() as session:
-        examples = TrainingData.gather(read_sources(session, [name])).training
+    examples = TrainingData.gather([Source.read(session, dataset)]).training
     rated = [
         RatedPrescriptions(examples[row].pair.hash, pair, examples[row].label)
         for row, pair in prescription_pairs(texts_of(examples), lexicon).items()
     ]
-    return OpenGraph(name, PrescriptionGraph(rated, "consistent"), lexicon, (dataset_id,))
+    return OpenGraph(dataset.name, PrescriptionGraph(rated, "consistent"), lexicon, (dataset.id,))

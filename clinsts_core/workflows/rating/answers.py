@@ -86,7 +86,7 @@ def save_answer(context: Context, study_name: str, answer: Answer) -> Feedback |
                 InboxItem(study_id=study.id, assignment_id=assignment.id, rating_id=rating.id)
             )
         places.recount(session, study, assignment.pair_id)
-        scores.refresh_scores(session, [assignment.pair_id])
+        scores.refresh_scores(session, [assignment.pair_id], by_answer=True)
         return _feedback(session, study, assignment, answer)
 
 

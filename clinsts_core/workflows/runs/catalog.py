@@ -11,13 +11,15 @@ from clinsts_core.store.database import Session
 from clinsts_core.store.tables.datasets import Dataset
 from clinsts_core.store.tables.runs import Run, RunDataset
 from clinsts_core.workflows.context import Context, Role, requires
-from clinsts_core.workflows.datasets.remembering import remembered
+from clinsts_core.workflows.datasets.remembering import pair_totals, remembered
 from clinsts_core.workflows.runs import weights
 from clinsts_core.workflows.runs.card import HELD_OUT_SPLITS, RunCard
 from clinsts_core.workflows.runs.data import common_label, fingerprint
 
 if TYPE_CHECKING:
     from clinsts_core.metrics import Figures
+
+_ROUNDING_OF_A_TOTAL = 0.01
 
 
 @dataclass(frozen=True)
@@ -116,4 +118,8 @@ def _labels_changed(session: Session, link: RunDataset, dataset: Dataset) -> boo
 
     if dataset.revision == link.revision:
         return False
+    totals = pair_totals(session, dataset)
+    total = totals.scored + totals.score_sum
+    if link.label_total is not None and abs(total - link.label_total) > _ROUNDING_OF_A_TOTAL:
+        return True
     return remembered(dataset, "label fingerprint", current) != link.label_fingerprint

@@ -94,6 +94,11 @@ class Source:
         """Changes with any label, split or exclusion, and not with the order of the pairs."""
         return fingerprint(sorted((e.pair.hash, e.split, e.label) for e in self.examples))
 
+    @property
+    def label_total(self) -> float:
+        """See `RunDataset.label_total`."""
+        return sum(1 + (example.pair.score or 0) for example in self.examples)
+
 
 def read_sources(session: Session, names: Iterable[str]) -> list[Source]:
     """In the order of their names, so that the order in which they were given changes nothing."""

@@ -10,6 +10,7 @@ from clinsts_core.pairs import TextPair
 from clinsts_core.store import runs
 from clinsts_core.store.datasets import get_dataset
 from clinsts_core.workflows.context import Context, Role, requires
+from clinsts_core.workflows.datasets.remembering import pair_totals
 from clinsts_core.workflows.runs.catalog import get_run
 from clinsts_core.workflows.runs.plan import TrainRequest, settings_of_request
 
@@ -35,10 +36,9 @@ def estimate_training(context: Context, request: TrainRequest) -> TrainingEstima
     pairs: list[TextPair] = []
     with context.workspace.read() as session:
         for name in set(request.datasets or (base.datasets if base else [])):
-            count, sample = runs.training_sample(
-                session, get_dataset(session, name).id, _SAMPLE_PAIRS
-            )
-            pairs.extend(islice(cycle(sample), count))
+            dataset = get_dataset(session, name)
+            sample = runs.training_sample(session, dataset.id, _SAMPLE_PAIRS)
+            pairs.extend(islice(cycle(sample), pair_totals(session, dataset).scored_train))
     if base is not None:
         # A second stage costs about as much as the lexical model, and holds a copy of its base.
         settings = settings.changed(kind="lexical", folds=None)
