@@ -7,16 +7,8 @@ from typing import Annotated
 
 import typer
 
-from clinsts_core.cli.common import (
-    DatasetOption,
-    JsonOption,
-    WorkspaceOption,
-    open_workspace,
-    print_json,
-    print_table,
-    say,
-    warn,
-)
+from clinsts_core.cli.common import DatasetOption, JsonOption, WorkspaceOption, open_workspace
+from clinsts_core.cli.printing import print_json, print_table, say, warn
 
 commands = typer.Typer()
 
@@ -40,8 +32,7 @@ def agreement(
     study = measure_agreement(context, dataset, relaxed)
     if report is not None:
         write_study_report(context, dataset, report)
-    for note in study.notes:
-        warn(note)
+    warn(*study.notes)
     if as_json:
         print_json(study.to_json())
         return

@@ -7,13 +7,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from clinsts_core.cli import common
-from clinsts_core.cli.common import JsonOption, WorkspaceOption
+from clinsts_core.cli.common import JsonOption, RunArgument, WorkspaceOption, open_workspace
+from clinsts_core.cli.printing import print_json, print_table, progress_bar, say, warn
 from clinsts_core.errors import InputError
 
 commands = typer.Typer()
-
-RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="The run's name.")]
 
 
 @commands.command()
@@ -43,18 +41,17 @@ def clusters(
     from clinsts_core.workflows.analysis.map_settings import MapSettings
 
     settings = MapSettings(embedding, encoder, projection, clustering, k, seed)
-    context = common.open_workspace(workspace)
-    with common.progress_bar() as progress:
+    context = open_workspace(workspace)
+    with progress_bar() as progress:
         view = exploring.open_map(context, maps.make_map(context, run, settings, progress))
-    for note in view.notes:
-        common.warn(note)
+    warn(*view.notes)
     if as_json:
-        common.print_json(exploring.map_document(context, view.summary.id))
+        print_json(exploring.map_document(context, view.summary.id))
         return
-    common.say(view.summary.title)
+    say(view.summary.title)
     for table in (cluster_table(view.clusters), slice_table(view.slices)):
-        common.say("")
-        common.print_table(table.columns, table.rows)
+        say("")
+        print_table(table.columns, table.rows)
 
 
 @commands.command()
@@ -67,12 +64,11 @@ def suspects(
     """List the training pairs whose labels are likeliest to be wrong."""
     from clinsts_core.workflows.analysis.suspects import find_suspects
 
-    found = find_suspects(common.open_workspace(workspace), run, top)
-    for note in found.notes:
-        common.warn(note)
+    found = find_suspects(open_workspace(workspace), run, top)
+    warn(*found.notes)
     if as_json:
         documents = [suspect.to_json() for suspect in found.pairs]
-        common.print_json({"pairs": documents, "warnings": found.notes})
+        print_json({"pairs": documents, "warnings": found.notes})
         return
     rows = [
         (
@@ -83,7 +79,7 @@ def suspects(
         )
         for one in found.pairs
     ]
-    common.print_table(("Id", "Score", "Predicted", "Reason"), rows)
+    print_table(("Id", "Score", "Predicted", "Reason"), rows)
 
 
 @commands.command()
@@ -105,24 +101,23 @@ def compare(
 
     if len(runs) < 2:
         raise InputError("Only one run was named.", "Name two or more, or use `clinsts evaluate`.")
-    context = common.open_workspace(workspace)
+    context = open_workspace(workspace)
     comparison = comparing.match_runs(context, runs, split)
-    with common.progress_bar() as progress:
+    with progress_bar() as progress:
         statistics = comparing.measure_comparison(context, comparison, progress)
     if report is not None:
         reporting.write_comparison_report(context, comparison, report)
-    for note in comparison.notes:
-        common.warn(note)
+    warn(*comparison.notes)
     if as_json:
         if comparison.trained_on or comparison.not_shared:
-            common.warn(comparison.description)
-        common.print_json(comparing.comparison_document(comparison, statistics))
+            warn(comparison.description)
+        print_json(comparing.comparison_document(comparison, statistics))
         return
-    common.say(comparison.description)
+    say(comparison.description)
     ceiling = reporting.raters_ceiling(context, comparison)
     for table in (
         leaderboard(comparison, statistics, "pearson", ceiling),
         difference_table(comparison.names, statistics.differences),
     ):
-        common.say("")
-        common.print_table(table.columns, table.rows)
+        say("")
+        print_table(table.columns, table.rows)

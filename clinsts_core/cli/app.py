@@ -13,14 +13,8 @@ import typer
 
 from clinsts_core import config
 from clinsts_core.addresses import is_loopback
-from clinsts_core.cli.common import (
-    JsonOption,
-    WorkspaceOption,
-    open_workspace,
-    print_json,
-    say,
-    warn,
-)
+from clinsts_core.cli.common import JsonOption, WorkspaceOption, open_workspace
+from clinsts_core.cli.printing import print_outcome, warn
 from clinsts_core.errors import ClinSTSError, InputError
 
 if TYPE_CHECKING:
@@ -61,10 +55,11 @@ def app(
     worker = supervisor.start_module("clinsts_core", ["worker"])
     try:
         url = _wait_until_listening(server, _WILDCARDS.get(host, host), port)
-        if as_json:
-            print_json({"url": url, "workspace": str(opened.folder)})
-        else:
-            say(f"ClinSTS is at {url} (workspace: {opened.folder}). Ctrl+C stops it.")
+        print_outcome(
+            as_json,
+            {"url": url, "workspace": str(opened.folder)},
+            f"ClinSTS is at {url} (workspace: {opened.folder}). Ctrl+C stops it.",
+        )
         print(end="", flush=True)
         if not no_browser and _has_desktop():
             webbrowser.open(url)

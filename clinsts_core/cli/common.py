@@ -1,18 +1,11 @@
-"""Options and printing that all commands share. Heavy imports wait until a command runs."""
+"""The flags that most commands share. Heavy imports wait until a command runs."""
 
 from __future__ import annotations
 
-import json
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-
-from clinsts_core.errors import InputError
-from clinsts_core.progress import Progress
 
 if TYPE_CHECKING:
     from clinsts_core.workflows.context import Context
@@ -27,6 +20,7 @@ WorkspaceOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 DatasetOption = Annotated[str, typer.Option("--dataset", metavar="D", help="The dataset's name.")]
+RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="The run's name.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 
@@ -36,66 +30,9 @@ def open_workspace(folder: Path | None) -> Context:
     return open_context(folder)
 
 
-def print_json(document: object) -> None:
-    # ASCII survives any console's encoding.
-    print(json.dumps(document, indent=2, allow_nan=False))
-
-
-def say(text: str) -> None:
-    print(_printable(text))
-
-
-def warn(text: str) -> None:
-    print(f"Warning: {_printable(text)}", file=sys.stderr)
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Cells are printed as text, never read as markup."""
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    table = Table(box=None, pad_edge=False)
-    for title in header:
-        table.add_column(Text(title), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text("" if cell is None else _printable(str(cell))) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 500).print(table)
-
-
-def confirm(question: str, yes: bool) -> None:
-    """Returns only if the user agrees."""
-    if yes:
-        return
-    print(f"{_printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise InputError("That was not confirmed, so nothing changed.", "Answer y, or add --yes.")
-
-
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """Drawn on standard error, and only on a terminal."""
-    from rich import progress as bars
-    from rich.console import Console
-
-    with bars.Progress(
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.TaskProgressColumn(),
-        bars.TimeRemainingColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        disable=not sys.stderr.isatty(),
-    ) as display:
-        task = display.add_task("", total=1.0)
-
-        def show(fraction: float, message: str, _loss: float | None) -> None:
-            display.update(task, completed=fraction, description=message or None)
-
-        yield Progress(show)
-
-
-def _printable(text: str) -> str:
-    # An escape character in a name or a sentence would be obeyed by the terminal.
-    return text.replace("\x1b", "\\x1b")
+def hand_on_to_subcommand(call: typer.Context, workspace: Path | None, as_json: bool) -> bool:
+    """`datasets --workspace DIR delete D` must act on DIR. False if no subcommand follows."""
+    if call.invoked_subcommand is None:
+        return False
+    call.default_map = {call.invoked_subcommand: {"workspace": workspace, "as_json": as_json}}
+    return True

@@ -6,14 +6,8 @@ from typing import Annotated
 
 import typer
 
-from clinsts_core.cli.common import (
-    JsonOption,
-    WorkspaceOption,
-    open_workspace,
-    print_json,
-    progress_bar,
-    say,
-)
+from clinsts_core.cli.common import JsonOption, WorkspaceOption, open_workspace
+from clinsts_core.cli.printing import print_json, progress_bar, say
 
 commands = typer.Typer()
 

@@ -8,16 +8,8 @@ from typing import Annotated
 
 import typer
 
-from clinsts_core.cli.common import (
-    JsonOption,
-    WorkspaceOption,
-    YesOption,
-    confirm,
-    open_workspace,
-    print_json,
-    say,
-    warn,
-)
+from clinsts_core.cli.common import JsonOption, WorkspaceOption, YesOption, open_workspace
+from clinsts_core.cli.printing import confirm, print_outcome, warn
 from clinsts_core.errors import ClinSTSError, InputError
 
 commands = typer.Typer()
@@ -42,7 +34,7 @@ def erase(
     if purge:
         if not erasure.purge(context):
             raise ClinSTSError("Another program is reading the database.", "Let it finish first.")
-        print_json({"purged": True}) if as_json else say("Deleted text has been cleared out.")
+        print_outcome(as_json, {"purged": True}, "Deleted text has been cleared out.")
         return
     print("Erase the sentences that hold: ", end="", file=sys.stderr, flush=True)
     text = sys.stdin.readline()
@@ -52,9 +44,9 @@ def erase(
     if found:
         confirm("\n".join([*found.values(), f"Erase these {len(found)} for good?"]), yes)
     result = erasure.erase_sentences(context, found, text)
-    for warning in result.warnings:
-        warn(warning)
-    if as_json:
-        print_json(asdict(result))
-    else:
-        say(f"Sentences erased: {result.sentences:,}. Pairs excluded: {result.pairs:,}.")
+    warn(*result.warnings)
+    print_outcome(
+        as_json,
+        asdict(result),
+        f"Sentences erased: {result.sentences:,}. Pairs excluded: {result.pairs:,}.",
+    )

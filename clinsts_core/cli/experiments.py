@@ -1,4 +1,4 @@
-"""The `matrix`, `reproduce` and `translate` commands."""
+"""The `matrix` and `reproduce` commands."""
 
 from __future__ import annotations
 
@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from clinsts_core.cli import model_options
-from clinsts_core.cli.common import (
-    DatasetOption,
-    JsonOption,
-    WorkspaceOption,
-    open_workspace,
+from clinsts_core.cli.common import DatasetOption, JsonOption, WorkspaceOption, open_workspace
+from clinsts_core.cli.printing import (
     print_json,
+    print_records,
     print_table,
     progress_bar,
     say,
@@ -62,8 +60,7 @@ def matrix(
     request = workflow.MatrixRequest(combinations, test, model, encoders or [], preset, options)
     with progress_bar() as progress:
         result = _result_of(workflow.run_matrix(context, request, progress))
-    for warning in result["warnings"]:
-        warn(warning)
+    warn(*result["warnings"])
     if as_json:
         print_json({key: result[key] for key in ("model", "rows", "warnings")})
         return
@@ -104,38 +101,10 @@ def kades(
     if as_json:
         print_json({key: result[key] for key in ("rows", "deviations")})
         return
-    rows = reproduction.table_of(result)
-    print_table(list(rows[0]), [list(row.values()) for row in rows])
+    print_records(reproduction.table_of(result))
     say("\nDeviations from the paper:")
     for deviation in result["deviations"]:
         say(f"- {deviation}")
-
-
-@commands.command()
-def translate(
-    dataset: DatasetOption,
-    into: Annotated[str, typer.Option(metavar="D2", help="The new dataset's name.")],
-    translator: Annotated[
-        str, typer.Option(metavar="ID|DIR", help="A sequence-to-sequence model; it runs here.")
-    ],
-    to: Annotated[
-        str | None, typer.Option(metavar="CODE", help="For a model of several languages: ja, de...")
-    ] = None,
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Translate a dataset into a new one, which keeps its ids, scores and split."""
-    from clinsts_core.workflows.translation import TranslationRequest, translate_dataset
-
-    request = TranslationRequest(dataset, into, translator, to)
-    with progress_bar() as progress:
-        report = translate_dataset(open_workspace(workspace), request, progress)
-    for warning in report.warnings:
-        warn(warning)
-    if as_json:
-        print_json({"added": report.added, "warnings": report.warnings})
-    else:
-        say(f"Added {report.added:,} translated pairs to '{into}'.")
 
 
 def _result_of(experiment: ExperimentView) -> dict[str, Any]:

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from clinsts_core.cli import common
-from clinsts_core.cli.common import DatasetOption, JsonOption, WorkspaceOption
+from clinsts_core.cli.common import DatasetOption, JsonOption, WorkspaceOption, open_workspace
+from clinsts_core.cli.printing import print_outcome, warn
 
 commands = typer.Typer()
 
@@ -39,10 +39,6 @@ def export(
     from clinsts_core.workflows.datasets.exporting import ExportRequest, export_dataset
 
     request = ExportRequest(dataset, ratings, file_format, split, skip_excluded)
-    report = export_dataset(common.open_workspace(workspace), request, output)
-    for warning in report.warnings:
-        common.warn(warning)
-    if as_json:
-        common.print_json(vars(report))
-    else:
-        common.say(f"Rows written to {output}: {report.rows:,}.")
+    report = export_dataset(open_workspace(workspace), request, output)
+    warn(*report.warnings)
+    print_outcome(as_json, vars(report), f"Rows written to {output}: {report.rows:,}.")

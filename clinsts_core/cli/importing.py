@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from clinsts_core.cli import common, file_options
-from clinsts_core.cli.common import DatasetOption, JsonOption, WorkspaceOption
+from clinsts_core.cli import file_options
+from clinsts_core.cli.common import DatasetOption, JsonOption, WorkspaceOption, open_workspace
+from clinsts_core.cli.printing import print_json, print_outcome, progress_bar, warn
 
 if TYPE_CHECKING:
     from clinsts_core.workflows.datasets.adding import ImportReport
@@ -71,27 +72,24 @@ def import_pairs(
         split,
         skip_bad_rows,
     )
-    context = common.open_workspace(workspace)
+    context = open_workspace(workspace)
     try:
-        with common.progress_bar() as progress:
+        with progress_bar() as progress:
             report = import_file(context, request, progress, dry_run)
     except RejectedRowsError as refusal:
-        for warning in refusal.report.warnings:
-            common.warn(warning)
+        warn(*refusal.report.warnings)
         if as_json:
-            common.print_json(refusal.report.to_json())
+            print_json(refusal.report.to_json())
         raise
     print_warnings(report)
-    if as_json:
-        common.print_json(report.to_json())
-    else:
-        common.say(report.describe() + (" Nothing was written." if dry_run else ""))
+    print_outcome(
+        as_json, report.to_json(), report.describe() + (" Nothing was written." if dry_run else "")
+    )
 
 
 def print_warnings(report: ImportReport) -> None:
-    for warning in report.warnings:
-        common.warn(warning)
+    warn(*report.warnings)
     for row, reason in report.rejected[:_SKIPPED_ROWS_SHOWN]:
-        common.warn(f"Skipped row {row}: {reason}")
+        warn(f"Skipped row {row}: {reason}")
     if len(report.rejected) > _SKIPPED_ROWS_SHOWN:
-        common.warn("More rows were skipped; --json lists them all.")
+        warn("More rows were skipped; --json lists them all.")

@@ -8,14 +8,8 @@ from typing import Annotated
 
 import typer
 
-from clinsts_core.cli.common import (
-    JsonOption,
-    WorkspaceOption,
-    open_workspace,
-    print_json,
-    print_table,
-    say,
-)
+from clinsts_core.cli.common import JsonOption, WorkspaceOption, open_workspace
+from clinsts_core.cli.printing import print_json, print_outcome, print_table
 
 commands = typer.Typer()
 
@@ -52,10 +46,11 @@ def restore(
 
 
 def _print_contents(what: str, contents: dict[str, int], as_json: bool) -> None:
-    if as_json:
-        print_json(contents)
-    else:
-        say(f"{what}. {', '.join(f'{name}: {n:,}' for name, n in contents.items()).capitalize()}.")
+    print_outcome(
+        as_json,
+        contents,
+        f"{what}. {', '.join(f'{name}: {n:,}' for name, n in contents.items()).capitalize()}.",
+    )
 
 
 @commands.command()

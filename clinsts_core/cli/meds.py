@@ -1,4 +1,4 @@
-"""The `meds` commands: the prescription parser, its lexicon and the medication graph."""
+"""The `meds` commands: the prescription parser and the medication graph."""
 
 from __future__ import annotations
 
@@ -7,16 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from clinsts_core.cli.common import (
-    JsonOption,
-    WorkspaceOption,
-    open_workspace,
-    print_json,
-    print_table,
-    say,
-    warn,
-)
-from clinsts_core.cli.file_options import DelimiterOption, EncodingOption, SheetOption
+from clinsts_core.cli.common import JsonOption, WorkspaceOption, open_workspace
+from clinsts_core.cli.file_options import EncodingOption
+from clinsts_core.cli.lexicon import lexicon
+from clinsts_core.cli.printing import print_json, print_outcome, print_records, print_table, say
 from clinsts_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,7 +19,6 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 meds = typer.Typer(help="Parse prescriptions and query the medication graph.", no_args_is_help=True)
-lexicon = typer.Typer(help="Add drug names to the bundled ones.", no_args_is_help=True)
 commands.add_typer(meds, name="meds")
 meds.add_typer(lexicon, name="lexicon")
 
@@ -72,7 +65,7 @@ def parse(
         for mention in mentions
     ]
     if rows:
-        print_table(list(rows[0]), [list(row.values()) for row in rows])
+        print_records(rows)
     else:
         say("No prescription was found.")
 
@@ -140,73 +133,11 @@ def export(
     graph = _open_graph(context, dataset, run)
     export_graph(context, graph, rule_set(rules or graph.own.rules), output)
     network = graph.own.graph.network
-    if as_json:
-        print_json({"agents": len(network), "edges": network.number_of_edges()})
-    else:
-        say(f"Wrote {len(network):,} agents and {network.number_of_edges():,} edges to {output}.")
-
-
-@lexicon.command()
-def add(
-    source: Annotated[
-        Path,
-        typer.Argument(
-            metavar="FILE|DIR",
-            help="RxNorm's RRF files, Japan's drug price list, or a table of name and agent.",
-        ),
-    ],
-    encoding: EncodingOption = None,
-    sheet: SheetOption = None,
-    delimiter: DelimiterOption = None,
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Add drug names. They take precedence over the bundled ones; trained runs do not change."""
-    from clinsts_core.datasets.lexicons.reading import files_at
-    from clinsts_core.datasets.tables import ReadOptions
-    from clinsts_core.workflows.medication.lexicon import add_lexicon
-
-    options = ReadOptions(encoding=encoding, sheet=sheet, delimiter=delimiter)
-    report = add_lexicon(open_workspace(workspace), files_at(source), options)
-    for warning in report.warnings:
-        warn(warning)
-    if as_json:
-        print_json({"added": report.added, "warnings": report.warnings})
-    else:
-        say(f"Names added: {report.added:,}.")
-
-
-@lexicon.command("list")
-def list_files(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
-    """List the files that were added."""
-    from clinsts_core.workflows.medication.lexicon import list_lexicon_files
-
-    rows = [
-        {"number": file.id, "name": file.name, "kind": file.kind, "names": file.size}
-        for file in list_lexicon_files(open_workspace(workspace))
-    ]
-    if as_json:
-        print_json(rows)
-    elif rows:
-        print_table(list(rows[0]), [list(row.values()) for row in rows])
-    else:
-        say("Only the bundled lexicon is in use.")
-
-
-@lexicon.command()
-def remove(
-    number: Annotated[int, typer.Argument(metavar="NUMBER", help="As `list` shows it.")],
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Take an added file's names out again."""
-    from clinsts_core.workflows.medication.lexicon import remove_lexicon_file
-
-    remove_lexicon_file(open_workspace(workspace), number)
-    if as_json:
-        print_json({"removed": number})
-    else:
-        say("Removed.")
+    print_outcome(
+        as_json,
+        {"agents": len(network), "edges": network.number_of_edges()},
+        f"Wrote {len(network):,} agents and {network.number_of_edges():,} edges to {output}.",
+    )
 
 
 def _lines(file: Path, encoding: str | None) -> list[str]:

@@ -1,4 +1,4 @@
-"""The `mine` and `identifiers` commands."""
+"""The `mine` command."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from clinsts_core.cli import common, file_options
-from clinsts_core.cli.common import DatasetOption, JsonOption, WorkspaceOption
-from clinsts_core.errors import InputError
+from clinsts_core.cli import file_options
+from clinsts_core.cli.common import DatasetOption, JsonOption, WorkspaceOption, open_workspace
+from clinsts_core.cli.printing import print_json, print_table, progress_bar, say, warn
 
 if TYPE_CHECKING:
     from clinsts_core.workflows.mining.drawing import MiningReport
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 
-@commands.command("mine")
+@commands.command()
 def mine(
     files: Annotated[
         list[Path],
@@ -70,18 +70,17 @@ def mine(
         text_column, patient_column, date_column, date_order, skip_unreadable, table
     )
     request = MiningRequest(dataset, pairs, seed, meaning_pairs, encoder, notes)
-    context = common.open_workspace(workspace)
-    with common.progress_bar() as progress:
+    context = open_workspace(workspace)
+    with progress_bar() as progress:
         report, _ = mine_pairs(context, files, request, progress, dropped)
-    for warning in report.warnings:
-        common.warn(warning)
+    warn(*report.warnings)
     if report.flagged:
-        common.warn(
+        warn(
             f"Pairs with a likely identifier: {report.flagged:,}. Review them before rating, with "
             f"`clinsts identifiers --dataset {shlex.quote(dataset)}`. {CAUTION}"
         )
     if as_json:
-        common.print_json(report.to_json())
+        print_json(report.to_json())
     else:
         _print_report(report, dropped)
 
@@ -89,65 +88,14 @@ def mine(
 def _print_report(report: MiningReport, dropped: Path | None) -> None:
     from clinsts_core.datasets.mining.cleaning import REASONS
 
-    common.say(
+    say(
         f"Documents: {report.documents:,}. Sentences: {report.sentences:,}. "
         f"Pairs added: {report.added:,}.\n"
     )
     rows = [(f"{band['low']:.1f}-{band['high']:.1f}", band["pairs"]) for band in report.bins]
     rows += [("close in meaning", report.meaning_pairs)] if report.meaning_pairs else []
-    common.print_table(["n-gram cosine", "pairs"], rows)
+    print_table(["n-gram cosine", "pairs"], rows)
     if report.dropped:
-        common.say("")
-        common.print_table(
-            ["dropped", "count"], [(REASONS[r], n) for r, n in report.dropped.items()]
-        )
-        common.say(f"\nListed in {dropped}." if dropped else "\n--dropped FILE lists this text.")
-
-
-@commands.command("identifiers")
-def identifiers(
-    dataset: DatasetOption,
-    mask: Annotated[
-        bool, typer.Option("--mask", help="Replace each with its kind, such as [phone], for good.")
-    ] = False,
-    exclude: Annotated[bool, typer.Option("--exclude", help="Exclude their pairs.")] = False,
-    keep: Annotated[bool, typer.Option("--keep", help="Mark them as harmless.")] = False,
-    sentence: Annotated[
-        list[int] | None, typer.Option(metavar="ID", help="Only this sentence. May be repeated.")
-    ] = None,
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """List a dataset's likely identifiers, or mask, exclude or keep them."""
-    from clinsts_core.datasets.mining.identifiers import CAUTION
-    from clinsts_core.workflows.mining.identifiers import flagged_sentences, review_identifiers
-
-    if mask + exclude + keep > 1:
-        raise InputError("Two decisions were given.", "Give one of --mask, --exclude and --keep.")
-    context = common.open_workspace(workspace)
-    flagged = {found.id: found for found in flagged_sentences(context, dataset)}
-    if unknown := [number for number in sentence or () if number not in flagged]:
-        raise InputError(
-            f"Sentence {unknown[0]} is not among the flagged ones.",
-            "Run the command without --sentence to see their ids.",
-        )
-    common.warn(CAUTION)
-    if mask or exclude or keep:
-        review = review_identifiers(
-            context, dataset, "mask" if mask else "exclude" if exclude else "keep", sentence or None
-        )
-        for warning in review.warnings:
-            common.warn(warning)
-        if as_json:
-            common.print_json(vars(review))
-        else:
-            common.say(review.describe())
-        return
-    listed = [flagged[number] for number in sentence or flagged]
-    if as_json:
-        common.print_json({"flagged": [found.to_json() for found in listed]})
-    elif listed:
-        rows = [(found.id, found.kinds, found.text) for found in listed]
-        common.print_table(["sentence", "found", "text"], rows)
-    else:
-        common.say("No likely identifier is waiting for review.")
+        say("")
+        print_table(["dropped", "count"], [(REASONS[r], n) for r, n in report.dropped.items()])
+        say(f"\nListed in {dropped}." if dropped else "\n--dropped FILE lists this text.")

@@ -9,15 +9,20 @@ import typer
 
 from clinsts_core.cli.common import (
     JsonOption,
+    RunArgument,
     WorkspaceOption,
     YesOption,
-    confirm,
+    hand_on_to_subcommand,
     open_workspace,
+)
+from clinsts_core.cli.printing import (
+    confirm,
     print_json,
+    print_outcome,
+    print_records,
     print_table,
     say,
 )
-from clinsts_core.cli.training import RunArgument
 
 commands = typer.Typer()
 runs = typer.Typer()
@@ -26,13 +31,10 @@ commands.add_typer(runs, name="runs")
 
 @runs.callback(invoke_without_command=True)
 def list_runs(
-    invocation: typer.Context, workspace: WorkspaceOption = None, as_json: JsonOption = False
+    call: typer.Context, workspace: WorkspaceOption = None, as_json: JsonOption = False
 ) -> None:
     """List the trained runs; or show, delete, export or import one."""
-    if invocation.invoked_subcommand is not None:
-        # These flags may stand before the subcommand too.
-        given = {"workspace": workspace, "as_json": as_json}
-        invocation.default_map = {invocation.invoked_subcommand: given}
+    if hand_on_to_subcommand(call, workspace, as_json):
         return
     from clinsts_core.workflows.runs import catalog
     from clinsts_core.workflows.runs.report import run_row
@@ -41,8 +43,7 @@ def list_runs(
     if as_json:
         print_json([run.to_json() for run in found])
     elif found:
-        rows = [run_row(run) for run in found]
-        print_table(list(rows[0]), [list(row.values()) for row in rows])
+        print_records([run_row(run) for run in found])
     else:
         say("There are no runs. Train one with: clinsts train --dataset D --name RUN")
 
@@ -59,7 +60,7 @@ def show(run: RunArgument, workspace: WorkspaceOption = None, as_json: JsonOptio
     print_table(("Run", found.name), report.facts_of(found).items())
     if figures := report.figure_rows(found):
         say("")
-        print_table(list(figures[0]), [list(row.values()) for row in figures])
+        print_records(figures)
     say("")
     print_table(("Setting", "Value"), report.settings_of(found).items())
     for remark in report.remarks_on(found):
@@ -80,7 +81,7 @@ def delete(
     catalog.get_run(context, run)
     confirm(f"Delete the run '{run}' with its weights and predictions?", yes)
     catalog.delete_run(context, run)
-    _report({"deleted": run}, f"Deleted '{run}'.", as_json)
+    print_outcome(as_json, {"deleted": run}, f"Deleted '{run}'.")
 
 
 @runs.command()
@@ -94,7 +95,7 @@ def export(
     from clinsts_core.workflows.runs.transfer import export_run
 
     export_run(open_workspace(workspace), run, output)
-    _report({"name": run, "output": str(output)}, f"Exported '{run}' to {output}.", as_json)
+    print_outcome(as_json, {"name": run, "output": str(output)}, f"Exported '{run}' to {output}.")
 
 
 @runs.command("import")
@@ -108,11 +109,4 @@ def import_exported(
     from clinsts_core.workflows.runs.transfer import import_run
 
     run = import_run(open_workspace(workspace), source, name)
-    _report(run.to_json(), f"Imported '{run.name}'.", as_json)
-
-
-def _report(document: object, sentence: str, as_json: bool) -> None:
-    if as_json:
-        print_json(document)
-    else:
-        say(sentence)
+    print_outcome(as_json, run.to_json(), f"Imported '{run.name}'.")

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from clinsts_core.cli import common
-from clinsts_core.cli.common import DatasetOption, JsonOption, WorkspaceOption
+from clinsts_core.cli.common import DatasetOption, JsonOption, WorkspaceOption, open_workspace
+from clinsts_core.cli.printing import print_outcome, warn
 
 commands = typer.Typer()
 
@@ -27,10 +27,6 @@ def split(
     """Divide a dataset into training and test pairs, stratified by score."""
     from clinsts_core.workflows.datasets.splitting import split_dataset
 
-    report = split_dataset(common.open_workspace(workspace), dataset, test, seed, by)
-    for warning in report.warnings:
-        common.warn(warning)
-    if as_json:
-        common.print_json(vars(report))
-    else:
-        common.say(report.describe())
+    report = split_dataset(open_workspace(workspace), dataset, test, seed, by)
+    warn(*report.warnings)
+    print_outcome(as_json, vars(report), report.describe())

@@ -8,14 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from clinsts_core.cli.common import (
-    JsonOption,
-    WorkspaceOption,
-    open_workspace,
-    print_json,
-    print_table,
-    say,
-)
+from clinsts_core.cli.common import JsonOption, WorkspaceOption, open_workspace
+from clinsts_core.cli.printing import print_json, print_outcome, print_table, say
 from clinsts_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -116,7 +110,4 @@ def _document(person: Person) -> dict[str, object]:
 
 
 def _report(person: Person, outcome: str, as_json: bool) -> None:
-    if as_json:
-        print_json(_document(person))
-    else:
-        say(f"{person.name} {outcome}.")
+    print_outcome(as_json, _document(person), f"{person.name} {outcome}.")

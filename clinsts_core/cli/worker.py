@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from clinsts_core.cli.common import JsonOption, WorkspaceOption, open_workspace, print_json
+from clinsts_core.cli.common import JsonOption, WorkspaceOption, open_workspace
+from clinsts_core.cli.printing import print_json
 
 commands = typer.Typer()
 

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from clinsts_core.cli import common
-from clinsts_core.cli.common import JsonOption, WorkspaceOption
+from clinsts_core.cli.common import JsonOption, WorkspaceOption, open_workspace
 from clinsts_core.cli.importing import print_warnings
+from clinsts_core.cli.printing import print_json, say
 
 commands = typer.Typer()
 group = typer.Typer(help="Get a public dataset.", no_args_is_help=True)
@@ -37,15 +37,15 @@ def fetch(
 
     public = public_dataset(name)
     typer.echo(f"{public.description}\nTerms: {public.terms}", err=as_json)
-    context = common.open_workspace(workspace)
+    context = open_workspace(workspace)
     report = fetch_dataset(context, name, None if copy is None else InputFile.at(copy), dataset)
     summary = describe_dataset(context, (dataset or name).strip())
     print_warnings(report)
     if as_json:
         about = {"name": summary.name, "train": summary.train, "test": summary.test}
-        common.print_json(report.to_json() | about | {"terms": public.terms})
+        print_json(report.to_json() | about | {"terms": public.terms})
     else:
-        common.say(
+        say(
             f"{report.describe()} '{summary.name}' has {summary.train:,} training pairs "
             f"and {summary.test:,} test pairs."
         )
