@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from clinsts_core.medication.dose import read_dose
 from clinsts_core.medication.mention import Mention
-from clinsts_core.medication.phrases import COUNT, FORM, ROUTE, Phrase, mark
+from clinsts_core.medication.phrases import Phrase, mark
 from clinsts_core.medication.schedule import TIMING, times_a_day
 from clinsts_core.medication.steps import split_steps
 from clinsts_core.medication.strength import read_strength
-from clinsts_core.medication.tokens import Tokens
+from clinsts_core.medication.tokens import COUNT, Tokens, each_symbol
 from clinsts_core.medication.words import listed, of_form
 
+FORM, ROUTE = each_symbol("FORM ROUTE")
 _INHERITED = ("agents", "strength", "form", "route")
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from clinsts_core.medication.mention import Dose, Mention, PerDay
-from clinsts_core.medication.phrases import COUNT, Phrase, Quantity, X, mark
+from clinsts_core.medication.phrases import Phrase, Quantity, mark
 from clinsts_core.medication.schedule import TIMING
-from clinsts_core.medication.tokens import OPEN, Tokens
+from clinsts_core.medication.tokens import COUNT, OPEN, Tokens, symbols
 from clinsts_core.medication.words import listed, of_form
 
+X = symbols("X")
 _PARTS_OF_A_DAY = ("frequency", "time", "divided")
 _PACKED = ("tablet", "capsule", "sachet", "packet", "inhalation", "spray", "suppository")
 # More of these than anyone takes at once is the size of the pack.

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from clinsts_core.medication.mention import Mention, Strength
-from clinsts_core.medication.phrases import COUNT, FORM, ROUTE, Phrase, Quantity, mark
+from clinsts_core.medication.phrases import Phrase, Quantity, mark
 from clinsts_core.medication.schedule import TIMING
-from clinsts_core.medication.tokens import OPEN, Tokens, each_symbol
+from clinsts_core.medication.tokens import COUNT, DASH, OPEN, Tokens, each_symbol
 from clinsts_core.medication.words import listed
 
-GIVE, OF, EVERY, DOSES, COLON, DASH = each_symbol("GIVE OF EVERY DOSES COLON DASH")
+GIVE, OF, EVERY, DOSES, COLON, FORM, ROUTE = each_symbol("GIVE OF EVERY DOSES COLON FORM ROUTE")
 
 
 def read_strength(
