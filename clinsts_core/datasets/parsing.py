@@ -11,6 +11,7 @@ from itertools import repeat
 
 from clinsts_core.datasets import headings
 from clinsts_core.datasets.columns import Columns
+from clinsts_core.datasets.gathering import Gatherer
 from clinsts_core.datasets.incoming import (
     PURPOSES,
     SCORE_SOURCES,
@@ -25,7 +26,7 @@ from clinsts_core.datasets.numbers import parse_number
 from clinsts_core.datasets.tables import InputFile, Row, Table
 from clinsts_core.datasets.tables.encoding import read_text
 from clinsts_core.errors import InputError
-from clinsts_core.pairs import Scale, TextPair, ordered
+from clinsts_core.pairs import Scale
 from clinsts_core.progress import SILENT, Progress
 
 # How R, Excel, databases and people write a missing value.
@@ -51,7 +52,7 @@ def parse_pairs(
     """`gold` holds one score a row, from `read_gold`."""
     parsed = Parsed(warnings=[*table.warnings, *columns.warnings])
     reader = _RowReader(columns, scale)
-    gatherer = _Gatherer(is_long="rater" in columns.roles, has_history="revision" in columns.roles)
+    gatherer = Gatherer(is_long="rater" in columns.roles, has_history="revision" in columns.roles)
     for count, (row, score) in enumerate(zip(table.rows(), gold or repeat(None), strict=False)):
         if count % _ROWS_A_REPORT == 0:
             progress.report(count / table.row_count, "Reading the file")
@@ -230,62 +231,3 @@ def _time(text: str) -> datetime | None:
         f"The time is {_quoted(text)}. Write it year first, as in 2024-03-31 14:05 "
         "(--columns time= keeps that column as metadata)."
     )
-
-
-class _Gatherer:
-    """Joins the rows that speak of one pair: those with one id, or each rater's nth of a pair."""
-
-    def __init__(self, is_long: bool, has_history: bool) -> None:
-        self._is_long = is_long
-        self._has_history = has_history
-        self._seen: dict[str | tuple[TextPair, int], NewPair] = {}
-        self._occurrences: Counter[tuple[TextPair, str]] = Counter()
-        self.pairs: list[NewPair] = []
-        self.repeated_rows: list[int] = []
-
-    def add(self, pair: NewPair, rater: str) -> None:
-        if pair.key is None and not self._is_long:
-            self.pairs.append(pair)
-            return
-        earlier = self._seen.setdefault(pair.key or self._occurrence(pair, rater), pair)
-        if earlier is pair:
-            self.pairs.append(pair)
-        else:
-            self._join(earlier, pair)
-
-    def _occurrence(self, pair: NewPair, rater: str) -> tuple[TextPair, int]:
-        texts = ordered(pair.texts)
-        if not any(rating.is_revision for rating in pair.ratings):
-            self._occurrences[texts, rater] += 1
-        return texts, self._occurrences[texts, rater]
-
-    def _join(self, earlier: NewPair, pair: NewPair) -> None:
-        same = f"Row {earlier.row} has the same {'id' if pair.key else 'pair'}"
-        if sorted(map(str.strip, earlier.texts)) != sorted(map(str.strip, pair.texts)):
-            raise BadRowError(
-                f"{same} with different sentences (--columns id= keeps that column as metadata)."
-            )
-        for part in ("score", "split"):
-            if len({getattr(earlier, part), getattr(pair, part)} - {None}) > 1:
-                raise BadRowError(f"{same} with a different {part}.")
-        given = {} if self._has_history else {(r.rater, r.purpose): r for r in earlier.ratings}
-        fresh = []
-        for rating in pair.ratings:
-            before = given.get((rating.rater, rating.purpose))
-            if before is None:
-                fresh.append(rating)
-            elif before.score != rating.score:
-                raise BadRowError(
-                    f"{same}, and rater {rating.rater} has already given it a different score."
-                )
-        if not fresh and (pair.ratings or not self._is_long):
-            self.repeated_rows.append(pair.row)
-        earlier.ratings += fresh
-        if earlier.score is None:
-            earlier.score, earlier.score_source = pair.score, pair.score_source
-        earlier.split = earlier.split or pair.split
-        earlier.excluded_reason = earlier.excluded_reason or pair.excluded_reason
-        for name, text in pair.details.items():
-            # A column such as "remark" differs from rater to rater: none of it is dropped.
-            if f"\n{text}\n" not in f"\n{earlier.details.setdefault(name, text)}\n":
-                earlier.details[name] += f"\n{text}"
