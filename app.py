@@ -6,6 +6,7 @@ from starlette.middleware import Middleware
 from clinsts_core.ui.frame import apply_theme, person_menu
 from clinsts_core.ui.messages import show_error, show_flashes
 from clinsts_core.ui.navigation import current_page
+from clinsts_core.ui.server.downloads import DOWNLOAD_ROUTE
 from clinsts_core.ui.server.gate import Gate
 from clinsts_core.ui.server.headers import SecurityHeaders
 from clinsts_core.ui.server.index_page import INDEX_ROUTES
@@ -27,7 +28,7 @@ def main() -> None:
 # Given a function, Streamlit never runs a script in pages/ by itself, so none can skip `main`.
 app = st.App(
     main,
-    routes=[*SIGN_IN_ROUTES, *INDEX_ROUTES],
+    routes=[*SIGN_IN_ROUTES, *INDEX_ROUTES, DOWNLOAD_ROUTE],
     middleware=[Middleware(SecurityHeaders), Middleware(Gate)],
     lifespan=lifespan,
     on_script_error=show_error,

@@ -1,53 +1,48 @@
-"""A download button whose file is written only when it is pressed."""
+"""A download button whose file is written only when it is pressed.
+
+It asks a route of our own. st.download_button asks over the WebSocket, and Streamlit discards the
+answer, or the file, if a page happens to rerun at that moment.
+"""
 
 from __future__ import annotations
 
 import re
+import secrets
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Literal
 
 import streamlit as st
 
-from clinsts_core.ui.messages import error_markdown
+from clinsts_core.ui.components import mount
+from clinsts_core.ui.server.downloads import DOWNLOAD_PATH, OFFERS, Offer
 from clinsts_core.ui.session import current_context
-from clinsts_core.ui.text import plain
 
 _LONGEST_STEM = 60
-_SECONDS_TO_WATCH = 30
+_OFFERS_KEY = "shell.downloads"
 
 
 def download_button(
-    label: str, file_name: str, write: Callable[[Path], object], **options: Any
+    label: str,
+    file_name: str,
+    write: Callable[[Path], object],
+    *,
+    key: str = "",
+    kind: Literal["primary", "secondary", "menu"] = "secondary",
 ) -> None:
     """`write` runs in another thread, where Streamlit's functions and state are out of reach."""
-    name = safe_file_name(file_name)
-    scratch = current_context().workspace.scratch_folder
-    outcomes: SimpleQueue[Exception | None] = SimpleQueue()
-
-    def contents() -> bytes:
-        try:
-            with TemporaryDirectory(dir=scratch) as folder:
-                path = Path(folder, name)
-                write(path)
-                written = path.read_bytes()
-        except Exception as error:
-            outcomes.put(error)
-            raise
-        outcomes.put(None)
-        return written
-
-    def explain_failure() -> None:
-        # Streamlit says only that the download failed.
-        with suppress(Empty):
-            if error := outcomes.get(timeout=_SECONDS_TO_WATCH):
-                st.toast(error_markdown(error), icon=":material/error:", duration="infinite")
-
-    options = {"icon": ":material/download:", **options}
-    st.download_button(plain(label), contents, file_name=name, on_click=explain_failure, **options)
+    # A button keeps its token for as long as the tab is open, whatever reruns in between.
+    own: dict[str, tuple[str, Offer]] = st.session_state.setdefault(_OFFERS_KEY, {})
+    key = key or label
+    token = own[key][0] if key in own else secrets.token_hex(16)
+    offer = OFFERS[token] = Offer(current_context(), safe_file_name(file_name), write)
+    own[key] = token, offer
+    mount(
+        "download_button",
+        key=f"download-{token}",
+        data={"label": label, "kind": kind, "url": f"{DOWNLOAD_PATH}/{token}"},
+        width="stretch" if kind == "menu" else "content",
+    )
 
 
 def safe_file_name(name: str) -> str:

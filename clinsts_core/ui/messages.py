@@ -9,7 +9,7 @@ from typing import Literal
 import streamlit as st
 
 from clinsts_core.errors import ClinSTSError, as_known
-from clinsts_core.ui.i18n import t
+from clinsts_core.ui.i18n import language, nearest_language, texts_in
 from clinsts_core.ui.text import plain
 
 _ICONS = {"info": "info", "success": "check_circle", "warning": "warning", "error": "error"}
@@ -32,17 +32,17 @@ def show_flashes() -> None:
 
 def show_error(error: Exception) -> bool:
     """Shows cause and remedy. Returns True, which tells Streamlit to add no display of its own."""
-    st.error(error_markdown(error), icon=":material/error:")
+    cause, remedy = cause_and_remedy(error, language())
+    st.error(f"**{plain(cause)}**  \n{plain(remedy)}", icon=":material/error:")
     return True
 
 
-def error_markdown(error: Exception) -> str:
+def cause_and_remedy(error: Exception, locale: str | None) -> tuple[str, str]:
     if known := as_known(error):
-        cause, remedy = known.cause, known.remedy
-    else:
-        # Its message could quote a sentence.
-        cause, remedy = t("shell.unexpected", kind=type(error).__name__), t("shell.try_again")
-    return f"**{plain(cause)}**  \n{plain(remedy)}"
+        return known.cause, known.remedy
+    text = texts_in("shell", nearest_language(locale))
+    # Its message could quote a sentence.
+    return text["unexpected"].format(kind=type(error).__name__), text["try_again"]
 
 
 @contextmanager

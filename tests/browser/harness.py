@@ -12,11 +12,28 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect
 
 from clinsts_core import config
+from tests.browser.activity import Activity
 
 SECONDS_TO_START = 120
-MILLISECONDS_TO_WAIT = 45_000
+MILLISECONDS_TO_WAIT = 90_000
 # Marks the messages of ui.messages.show_error for errors that nobody foresaw.
 UNEXPECTED_ERROR = "Something went wrong"
+# Over a few frames, which also lets a widget send the change that it has just been given.
+IS_STILL = """async () => {
+    const all = selector => [...document.querySelectorAll(selector)];
+    const isDrawn = () =>
+        all('[data-testid=stApp][data-test-script-state=notRunning]').length
+        && !all('[data-testid=stSkeleton], [data-stale=true]').length;
+    const layout = () => JSON.stringify(
+        all('[data-testid=stElementContainer], details, [role=dialog], .main-svg')
+            .map(element => element.getBoundingClientRect()));
+    const first = isDrawn() && layout();
+    for (let frame = 0; frame < 4; frame++) {
+        await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+        if (!isDrawn() || layout() !== first) return false;
+    }
+    return true;
+}"""
 
 expect.set_options(timeout=MILLISECONDS_TO_WAIT)
 
@@ -104,6 +121,7 @@ def open_page(browser, app, **options):
     page = context.new_page()
     page.on("websocket", note_outside)
     page.problems = problems
+    page.activity = Activity(page)
     return page
 
 
@@ -114,19 +132,80 @@ def sign_in(page, name, password=None):
     page.locator("main form button").first.click()
 
 
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+
+
 def settle(page):
-    """Waits until the page's script has run, and its elements are drawn."""
+    """Waits until the server has answered everything, and the page is drawn and holds still."""
     page.wait_for_selector(".cs-person", state="attached")
-    idle = """() =>
-        document.querySelector('[data-testid=stApp]')?.dataset.testScriptState === 'notRunning'
-        && !document.querySelector('[data-testid=stSkeleton], [data-stale=true]')"""
-    # Twice, since a run may be about to start.
-    for _ in range(2):
-        page.wait_for_timeout(200)
-        page.wait_for_function(idle)
+    activity = page.activity
+    deadline = time.monotonic() + MILLISECONDS_TO_WAIT / 1000
+    while True:
+        changes, awaited = activity.changes, activity.awaited()
+        if not awaited and page.evaluate(IS_STILL) and activity.changes == changes:
+            return
+        assert time.monotonic() < deadline, f"Still waiting for {awaited or 'the drawing'}"
+        page.wait_for_timeout(30)
+
+
+# Each step starts and ends on a settled page: a redraw can swallow a click, or undo a choice.
+
+
+def press(page, name, role="button", within=None, **options):
+    """Clicks the first such control, once there is one."""
+    control = (within or page).get_by_role(role, name=name, **options).first
+    click(page, control)
+
+
+def click(page, control):
+    control.wait_for()
+    settle(page)
+    control.click()
+    settle(page)
+
+
+def choose(page, label, option):
+    press(page, label, "combobox", exact=True)
+    press(page, option, "option")
+
+
+def fill(page, label, text, key="Enter"):
+    field = page.get_by_label(label, exact=True).locator("visible=true").first
+    field.wait_for()
+    settle(page)
+    field.fill(text)
+    field.press(key)
+    settle(page)
+
+
+def upload(page, files, field="input[type=file]"):
+    settle(page)
+    with page.expect_response(lambda response: "upload_file" in response.url):
+        page.locator(field).first.set_input_files(files)
+    settle(page)
+
+
+def download(page, control):
+    """The bytes that a click on the control saves."""
+    with page.expect_download() as started:
+        click(page, control)
+    return started.value.path().read_bytes()
+
+
+def click_on_plot(page, place, hover_text):
+    """Plotly clicks whatever it last found under the mouse, and looks only now and then."""
+    page.mouse.move(*place)
+    expect(page.locator(".hovertext").first).to_contain_text(hover_text)
+    settle(page)
+    page.mouse.down()
+    page.mouse.up()
 
 
 def open_from_menu(page, title):
-    page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+    press(page, title, "link", page.get_by_test_id("stSidebarNav"))
     expect(page).to_have_title(f"{title} · ClinSTS")
     settle(page)

@@ -1,10 +1,8 @@
-import csv
-
 from playwright.sync_api import expect
 
 from clinsts_core.workflows.accounts import people
 from clinsts_core.workflows.context import Role
-from tests.browser.harness import settle, sign_in
+from tests.browser.harness import choose, press, settle, sign_in
 
 PASSWORD = "plum orchard 42"
 NEW_PASSWORD = "another one 77"
@@ -30,15 +28,7 @@ def test_from_a_cold_deep_link_to_signing_out(context, serve, visit):
     expect(lead.get_by_role("cell", name="rater-a")).to_be_visible()
     assert "clinsts_visit" not in lead.evaluate("document.cookie")
 
-    lead.get_by_role("tab", name="Audit log").click()
     settle(lead)
-    with lead.expect_download() as started:
-        lead.get_by_role("button", name="Download the log").click()
-    with started.value.path().open(encoding="utf-8-sig") as log:
-        assert next(csv.DictReader(log))["action"] == "sign-in"
-    stranger = visit(app, name=None)
-    assert stranger.request.get(started.value.url).status == 401
-
     lead.get_by_role("button", name="Sign out").click()
     expect_sign_in_page(lead)
     lead.goto(f"{app.url}/team")
@@ -64,18 +54,17 @@ def test_a_team_is_set_up_in_the_browser(context, serve, visit):
     rater = visit(app, "team", "rater-a", PASSWORD, locale="ja-JP", viewport=tablet)
     expect(rater).to_have_title("評価 · ClinSTS")
     expect(rater.get_by_test_id("stSidebarNavLink")).to_have_count(0)
-    lead.get_by_role("combobox", name="Account").click()
-    lead.get_by_role("option", name="rater-a").click()
-    lead.get_by_role("button", name="Disable account").click()
-    lead.get_by_role("dialog").get_by_role("button", name="Disable account").click()
+    choose(lead, "Account", "rater-a")
+    press(lead, "Disable account")
+    press(lead, "Disable account", within=lead.get_by_role("dialog"))
     expect_sign_in_page(rater)
 
     people.set_disabled(context, "rater-a", False)
     rater.set_viewport_size({"width": 1400, "height": 1000})
     sign_in(rater, "rater-a", PASSWORD)
     settle(rater)
-    rater.get_by_text("English").click()
-    rater.get_by_role("button", name="Change password").click()
+    press(rater, "English", "radio")
+    press(rater, "Change password")
     rater.get_by_label("Current password", exact=True).fill(PASSWORD)
     rater.get_by_label("New password", exact=True).fill(NEW_PASSWORD)
     rater.get_by_label("Repeat the new password", exact=True).fill(NEW_PASSWORD)

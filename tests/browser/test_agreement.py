@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from clinsts_core.datasets.incoming import NewPair, NewRating
 from clinsts_core.workflows.agreement import kappa_target
 from clinsts_core.workflows.datasets.adding import add_pairs
-from tests.browser.harness import settle
+from tests.browser.harness import click_on_plot, download, fill, press, settle
 
 
 def test_a_lead_sets_a_target_opens_a_cell_and_downloads_the_report(context, serve, visit):
@@ -17,25 +17,17 @@ def test_a_lead_sets_a_target_opens_a_cell_and_downloads_the_report(context, ser
     expect(page.locator(".cs-tile strong").nth(0)).to_have_text("0.96")
     expect(page.locator(".cs-tile strong").nth(1)).to_have_text("0.85")
 
-    page.get_by_label("Target for quadratic kappa").fill("0.8")
-    page.keyboard.press("Enter")
+    fill(page, "Target for quadratic kappa", "0.8")
     expect(page.get_by_text("Target 0.80")).to_be_visible()
     assert kappa_target(context, "ward", "quadratic") == 0.8
 
-    page.get_by_role("tab", name="Disagreements").click()
+    press(page, "Disagreements", "tab")
     expect(page.get_by_role("cell", name="Sentence 1.")).to_be_visible()
     settle(page)
     corner = page.locator(".scatterlayer .point").last.bounding_box()
     middle = corner["x"] + corner["width"] / 2, corner["y"] + corner["height"] / 2
-    page.mouse.move(*middle)
-    # Plotly clicks whatever it last found under the mouse, and looks only now and then.
-    expect(page.locator(".hovertext")).to_have_text("2 pairs")
-    page.mouse.down()
-    page.mouse.up()
+    click_on_plot(page, middle, "2 pairs")
     expect(page.get_by_role("cell", name="Sentence 5.")).to_be_visible()
 
-    page.get_by_role("tab", name="Report").click()
-    settle(page)
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download the study report").click()
-    assert "kappa was 0.96" in download.value.path().read_text(encoding="utf-8")
+    press(page, "Report", "tab")
+    assert b"kappa was 0.96" in download(page, page.get_by_role("button", name="study report"))

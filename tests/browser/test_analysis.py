@@ -7,7 +7,16 @@ from clinsts_core.workflows.analysis.comparing import match_runs
 from clinsts_core.workflows.analysis.map_settings import MapSettings
 from clinsts_core.workflows.runs.predictions import held_out_predictions
 from tests.analysis.topics import add_and_train, move_far, topic_pairs, train
-from tests.browser.harness import open_from_menu, settle
+from tests.browser.harness import (
+    choose,
+    click_on_plot,
+    download,
+    fill,
+    open_from_menu,
+    press,
+    settle,
+    upload,
+)
 
 CENTRES_OF_A_CLUSTER = """term => {
     const trace = [...document.querySelectorAll('.scatterlayer .trace')]
@@ -21,6 +30,7 @@ CENTRES_OF_A_CLUSTER = """term => {
 
 def places_of(page, term):
     expect(page.locator(".scatterlayer .point").first).to_be_visible()
+    settle(page)
     page.locator(".nsewdrag").scroll_into_view_if_needed()
     settle(page)
     return page.evaluate(CENTRES_OF_A_CLUSTER, term)
@@ -35,11 +45,6 @@ def lasso(page, places, margin=8):
     for corner in ((right, top), (right, bottom), (left, bottom), (left, top)):
         page.mouse.move(*corner, steps=4)
     page.mouse.up()
-
-
-def press(page, name, role="button"):
-    page.get_by_role(role, name=name).first.click()
-    settle(page)
 
 
 def selected_count(page):
@@ -67,10 +72,10 @@ def test_from_a_lasso_to_a_run_on_the_corrected_score(context, serve, visit):
     expect(lead.get_by_role("dialog")).to_contain_text("10 of these are test or dev pairs")
     press(lead, "Close")
     press(lead, "Raters")
-    lead.get_by_role("combobox", name="Who is asked").click()
-    press(lead, "rater-a", "option")
+    choose(lead, "Who is asked", "rater-a")
     for _ in ("the list", "the popover"):
         lead.keyboard.press("Escape")
+        settle(lead)
     press(lead, "Send this pair to be rated")
     expect(lead.get_by_role("dialog")).to_contain_text("Sent to be rated")
 
@@ -82,7 +87,7 @@ def test_from_a_lasso_to_a_run_on_the_corrected_score(context, serve, visit):
     press(lead, re.compile("^Follow"), "link")
     press(lead, "Adjudication", "tab")
     choices = lead.locator(f".st-key-settle-open-{pair_id}")
-    choices.get_by_role("button", name="5", exact=True).click()
+    press(lead, "5", within=choices, exact=True)
     expect(choices).to_have_count(0)
 
     train(context, "next")
@@ -98,26 +103,20 @@ def test_making_a_map_and_exploring_it(context, serve, visit):
     page = visit(serve(context.workspace), "errors")
     expect(page.get_by_text("This run has no map yet")).to_be_visible()
     for label, option in (("Compare pairs by", "Shared words"), ("Drawn by", "t-SNE")):
-        page.get_by_role("combobox", name=label).click()
-        press(page, option, "option")
-    page.get_by_label("Clusters, for k-means").fill("4")
+        choose(page, label, option)
+    fill(page, "Clusters, for k-means", "4", "Tab")
     press(page, "Make the map")
 
     lasso(page, places_of(page, "eye"))
     expect(selected_count(page)).to_have_text("30")
     press(page, "Click", "radio")
     expect(selected_count(page)).to_have_text("30")
-    page.mouse.move(*places_of(page, "eye")[0])
-    expect(page.locator(".hovertext").first).to_be_visible()
-    settle(page)
-    page.mouse.down()
-    page.mouse.up()
+    click_on_plot(page, places_of(page, "eye")[0], "eye")
     expect(selected_count(page)).to_have_text("1")
     press(page, "Clear the selection")
     expect(selected_count(page)).to_have_text("120")
 
-    page.get_by_role("textbox", name="Search").fill("gut")
-    page.keyboard.press("Enter")
+    fill(page, "Search", "gut")
     expect(selected_count(page)).to_have_text("30")
     opened = page.locator(".st-key-open_pair")
     first_opened = opened.locator("strong").first.inner_text()
@@ -126,12 +125,12 @@ def test_making_a_map_and_exploring_it(context, serve, visit):
     press(page, "What drives the score", "tab")
     expect(opened.get_by_role("columnheader", name="Effect on the score")).to_be_visible()
     press(page, "Edit and score", "tab")
-    opened.get_by_label("Sentence 2").fill(opened.get_by_label("Sentence 1").input_value())
+    fill(page, "Sentence 2", opened.get_by_label("Sentence 1").input_value(), "Tab")
     press(page, "Score again")
     expect(opened.locator(".cs-tile", has_text="As edited")).to_contain_text("5.00")
 
     press(page, "Save as a slice")
-    page.get_by_label("The slice's name").fill("*digestion*")
+    fill(page, "The slice's name", "*digestion*", "Tab")
     press(page, "Save the slice")
     press(page, "Slices", "tab")
     expect(page.get_by_role("row", name="*digestion*")).to_contain_text("30")
@@ -150,34 +149,25 @@ def test_comparing_scoring_and_exporting(context, serve, visit, tmp_path):
     train(context, "again", seed=1)
     page = visit(serve(context.workspace), "compare")
 
-    def downloaded(click):
-        settle(page)
-        with page.expect_download() as download:
-            click()
-        return download.value.path().read_bytes()
-
     expect(page.get_by_text("Compared on 40 common test pairs")).to_be_visible()
     expect(page.get_by_role("row", name="again minus lex")).to_be_visible()
     for image_format, start in (("PNG", b"\x89PNG"), ("SVG", b"<svg")):
         press(page, image_format, "radio")
         page.get_by_test_id("stPlotlyChart").hover()
-        assert downloaded(page.locator(".modebar-btn[data-title^=Download]").click).startswith(
-            start
-        )
+        assert download(page, page.locator(".modebar-btn[data-title^=Download]")).startswith(start)
     press(page, "Export")
-    assert b"\\toprule" in downloaded(page.get_by_role("button", name="LaTeX").click)
+    assert b"\\toprule" in download(page, page.get_by_role("button", name="LaTeX"))
     page.keyboard.press("Escape")
 
     press(page, "Score pairs", "tab")
     for number in (1, 2):
-        page.get_by_label(f"Sentence {number}").fill("eye lid")
+        fill(page, f"Sentence {number}", "eye lid", "Tab")
     press(page, "Score the pair")
     expect(page.get_by_role("cell", name="5.00")).to_have_count(2)
     file = {"name": "new.csv", "mimeType": "text/csv", "buffer": b"sentence1,sentence2\neye,eye\n"}
-    page.locator("input[type=file]").set_input_files(file)
-    settle(page)
+    upload(page, file)
     press(page, "Score the file")
-    assert b"prediction" in downloaded(page.get_by_role("button", name="scored rows").click)
+    assert b"prediction" in download(page, page.get_by_role("button", name="scored rows"))
 
     report = tmp_path / "report.html"
     reporting.write_comparison_report(context, match_runs(context, ["lex", "again"]), report)

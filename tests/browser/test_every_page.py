@@ -2,7 +2,6 @@
 
 import random
 import re
-import time
 
 from playwright.sync_api import expect
 
@@ -20,7 +19,7 @@ from clinsts_core.workflows.rating import desk, inbox
 from clinsts_core.workflows.rating.answers import Answer, save_answer
 from clinsts_core.workflows.rating.studies import create_study
 from clinsts_core.workflows.runs.training import TrainRequest, queue_training
-from tests.browser.harness import UNEXPECTED_ERROR, open_from_menu, settle
+from tests.browser.harness import UNEXPECTED_ERROR, open_from_menu, press, settle, wait_until
 
 # Wherever START shows, the rest must follow it unchanged. Were the markup obeyed, the images
 # would be asked of the app itself.
@@ -82,9 +81,8 @@ def set_up_a_study(context):
 
 
 def wait_for(context, job_id):
-    deadline = time.monotonic() + 400
-    while (job := get_job(context, job_id)).is_active and time.monotonic() < deadline:
-        time.sleep(0.3)
+    wait_until(lambda: not get_job(context, job_id).is_active, seconds=400)
+    job = get_job(context, job_id)
     assert job.status == "done", job.error
 
 
@@ -194,7 +192,9 @@ def test_failures_are_explained_and_quote_no_sentence(workspace, serve, visit, t
     assert SECRET not in page.content()
 
     open_from_menu(page, "Team")
-    page.get_by_role("tab", name="Audit log").click()
-    page.get_by_role("button", name="Download the log").click()
+    press(page, "Audit log", "tab")
+    press(page, "Download the log")
     expect(page.get_by_text("The disk is full.")).to_be_visible()
-    assert SECRET not in app.log + page.content()
+    assert SECRET not in app.log + page.locator("body").evaluate(ALL_TEXT)
+    assert list(workspace.scratch_folder.iterdir()) == []
+    page.problems[:] = [problem for problem in page.problems if "/download/" not in problem]

@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from clinsts_core.workflows.accounts.people import list_people
 from clinsts_core.workflows.overview import workspace_overview
+from tests.browser.harness import press
 
 
 def test_the_demo_is_loaded_and_removed_with_a_click_each(context, serve, visit, guard):
@@ -14,7 +15,7 @@ def test_the_demo_is_loaded_and_removed_with_a_click_each(context, serve, visit,
     expect(page.get_by_text("The demo is loaded")).to_be_visible(timeout=400_000)
     expect(page.get_by_role("cell", name="demo-en (synthetic, model-labelled)")).to_be_visible()
 
-    page.get_by_role("button", name="Remove the demo").click()
+    press(page, "Remove the demo")
     expect(page.get_by_text("Bring in your first sentence pairs")).to_be_visible()
     overview = workspace_overview(context)
     assert (overview.datasets, overview.runs) == ([], [])

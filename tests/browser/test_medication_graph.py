@@ -10,7 +10,7 @@ from clinsts_core.medication.rules import RULE_SETS
 from clinsts_core.workflows.datasets.adding import add_pairs
 from clinsts_core.workflows.demo import load_demo
 from clinsts_core.workflows.medication import graphs
-from tests.browser.harness import settle
+from tests.browser.harness import fill, press, settle
 
 MARKUP = "<img src=x onerror=alert(1)> $5 *"
 # The consistent rules go through clopidogrel, and the paper's through lisinopril.
@@ -54,7 +54,7 @@ def test_clicking_two_drugs_gives_their_path_and_number(workspace, small_graph, 
     expect_path(page, "aspirin", "clopidogrel", "warfarin")
     expect(page.locator(".mw")).to_contain_text("1/w* = 1/4.00 + 1/3.00 = 0.583, so w* = 1.71")
 
-    page.get_by_role("radio", name="Paper").click()
+    press(page, "Paper", "radio")
     expect_path(page, "aspirin", "lisinopril", "warfarin")
     expect(page.locator(".mw-scores strong")).to_have_text("0.50")
     settle(page)
@@ -66,7 +66,10 @@ def test_clicking_two_drugs_gives_their_path_and_number(workspace, small_graph, 
 
     click(page, "senna", "lactulose")
     expect(page.get_by_role("dialog")).to_contain_text(f"senna 5 mg daily {MARKUP}")
+    settle(page)
     page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    settle(page)
     page.get_by_label("Neighbourhood").select_option("1")
     assert set(page.evaluate(SHOWN)) == {
         "senna",
@@ -89,19 +92,18 @@ def test_the_demo_opens_on_two_routes_and_agrees_with_the_run(context, cli, serv
     ]
     final = cli("score", "demo-en-graph", "--pair", *texts, "--json").json["prediction"]
     expect(page.locator(".mw-scores strong").last).to_have_text(f"{final:.2f}")
-    page.get_by_role("radio", name="Paper").click()
+    press(page, "Paper", "radio")
     expect_path(page, "calcium", "ondansetron", "prednisone")
 
-    page.get_by_label("Second prescription").fill(f"zorbamex 5 mg daily {MARKUP}")
-    page.keyboard.press("Enter")
+    fill(page, "Second prescription", f"zorbamex 5 mg daily {MARKUP}")
     expect(page.locator(".mw")).to_contain_text(
         "'zorbamex' is in neither the lexicon nor the graph"
     )
     expect(page.locator(".mw .cs-pair")).to_contain_text(MARKUP)
 
-    page.get_by_role("tab", name="Before and after").click()
+    press(page, "Before and after", "tab")
     expect(page.get_by_text("MSE after the graph")).to_be_visible()
-    page.get_by_role("tab", name="Parser and lexicon").click()
+    press(page, "Parser and lexicon", "tab")
     expect(page.locator(".cs-table")).to_contain_text("codeine + acetaminophen")
 
 

@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from clinsts_core.workflows.datasets.managing import describe_dataset
 from clinsts_core.workflows.mining.identifiers import count_flagged
-from tests.browser.harness import settle
+from tests.browser.harness import choose, click, press, upload
 
 NOTES = """patient,date,note
 7,03/04/2024,Call 202-555-0143 if the fever returns. The wound is clean.
@@ -12,25 +12,21 @@ NOTES = """patient,date,note
 
 def test_a_lead_mines_notes_answers_about_dates_and_masks_a_number(context, serve, visit):
     page = visit(serve(context.workspace), "datasets")
-    page.get_by_role("tab", name="Mine from notes").click()
-    settle(page)
-    upload = {"name": "ward.csv", "mimeType": "text/csv", "buffer": NOTES.encode()}
-    page.get_by_role("tabpanel").locator("input[type=file][multiple]").set_input_files(upload)
-    page.get_by_text("Pair each note with the same patient's next note").click()
+    press(page, "Mine from notes", "tab")
+    file = {"name": "ward.csv", "mimeType": "text/csv", "buffer": NOTES.encode()}
+    upload(page, file, "[role=tabpanel]:visible input[type=file][multiple]")
+    click(page, page.get_by_text("Pair each note with the same patient's next note"))
     expect(page.get_by_text("Order of dates")).to_be_visible()
-    settle(page)
-    page.get_by_role("button", name="Mine pairs").click()
+    press(page, "Mine pairs")
     expect(page.get_by_text("Day and month cannot be told apart")).to_be_visible()
 
-    page.get_by_role("combobox", name="Order of dates").click()
-    page.get_by_role("option", name="Day first").click()
-    settle(page)
-    page.get_by_role("button", name="Mine pairs").click()
+    choose(page, "Order of dates", "Day first")
+    press(page, "Mine pairs")
     expect(page.get_by_text("Mined into ward")).to_be_visible(timeout=120_000)
     expect(page.get_by_role("cell", name="Stable.")).to_be_visible()
     assert describe_dataset(context, "ward").pairs == 4
 
     expect(page.locator("mark")).to_have_text("202-555-0143")
-    page.get_by_role("button", name="Mask", exact=True).first.click()
+    press(page, "Mask", exact=True)
     expect(page.get_by_text("No likely identifier is waiting")).to_be_visible()
     assert count_flagged(context, "ward") == 0

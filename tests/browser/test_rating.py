@@ -10,7 +10,7 @@ from clinsts_core.workflows.accounts.people import add_account
 from clinsts_core.workflows.context import Role
 from clinsts_core.workflows.datasets.adding import Destination, add_pairs
 from clinsts_core.workflows.rating import checks, guidelines, studies
-from tests.browser.harness import open_from_menu, settle, sign_in
+from tests.browser.harness import open_from_menu, press, sign_in
 from tests.rating.team import STUDY, add_numbered_pairs, number_in, start_study, stored_ratings
 
 PASSWORD = "a long test phrase"
@@ -50,11 +50,6 @@ def scores(workspace, rater="rater-a"):
     return [(int(row.key), row.score) for row in stored_ratings(workspace) if row.rater == rater]
 
 
-def open_tab(page, name):
-    page.get_by_role("tab", name=name).click()
-    settle(page)
-
-
 def test_two_raters_work_at_once_through_to_adjudication_and_export(
     context, workspace, serve, visit, cli, tmp_path
 ):
@@ -76,10 +71,10 @@ def test_two_raters_work_at_once_through_to_adjudication_and_export(
     lead = visit(app, "studies", password=PASSWORD)
     for name in ("rater-a", "rater-b"):
         lead.get_by_role("combobox", name="Raters").fill(name)
-        lead.get_by_role("option", name=name).first.click()
+        press(lead, name, "option")
     lead.keyboard.press("Escape")
     lead.get_by_role("spinbutton", name="Pairs rated more than once").fill("100")
-    lead.get_by_role("button", name="Create the study").click()
+    press(lead, "Create the study")
     expect(lead.get_by_text("0 of 8 ratings")).to_be_visible()
 
     first.reload()
@@ -95,10 +90,10 @@ def test_two_raters_work_at_once_through_to_adjudication_and_export(
     assert b"Finding 1 is absent." in received
     assert not re.search(b"7 East|rater-b|purpose|pair_id", received)
 
-    open_tab(lead, "Adjudication")
+    press(lead, "Adjudication", "tab")
     widest = lead.locator("[class*=st-key-settle-open]").first
     expect(widest).to_contain_text("Finding 1")
-    widest.get_by_role("button", name="4", exact=True).click()
+    press(lead, "4", within=widest, exact=True)
     expect(lead.get_by_text("1 to settle")).to_be_visible()
 
     output = tmp_path / "pairs.csv"
@@ -227,14 +222,14 @@ def test_practice_flags_and_a_new_guideline_in_japanese(context, workspace, serv
 
     lead = visit(app)
     open_from_menu(lead, "Studies")
-    open_tab(lead, "Inbox")
+    press(lead, "Inbox", "tab")
     expect(lead.get_by_text("略語が *不明* です")).to_be_visible()
     lead.get_by_label("Your answer").fill("呼吸困難のことです")
-    lead.get_by_role("button", name="Answer").click()
+    press(lead, "Answer")
     expect(lead.get_by_text("The inbox is empty")).to_be_visible()
-    open_tab(lead, "Guideline")
+    press(lead, "Guideline", "tab")
     lead.get_by_label("Introduction").first.fill("Mind the dose.")
-    lead.get_by_role("button", name="Publish as version 1").click()
+    press(lead, "Publish as version 1")
     expect(lead.get_by_role("button", name="Publish as version 2")).to_be_visible()
     built_in, edited = (edition.guideline for edition in guidelines.list_editions(context, "notes"))
     assert edited.en == built_in.en.model_copy(update={"introduction": "Mind the dose."})

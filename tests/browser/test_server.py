@@ -4,7 +4,6 @@ import os
 import socket
 import subprocess
 import sys
-import time
 
 import pytest
 from playwright.sync_api import expect
@@ -14,19 +13,12 @@ from websockets.sync.client import connect
 from clinsts_core.config import APP_ROOT
 from clinsts_core.workflows.accounts import people
 from clinsts_core.workflows.jobs import worker_is_running
-from tests.browser.harness import free_port, sign_in
+from tests.browser.harness import free_port, sign_in, wait_until
 
 PASSWORD = "plum orchard 42"
 STREAMLIT_RUN = ["-m", "streamlit", "run", str(APP_ROOT / "app.py")]
 # ClinSTS does not know this short spelling of loopback, so it stands in for another host.
 NOT_KNOWN_AS_LOOPBACK = "127.1"
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
 
 
 def test_server_and_worker_end_with_the_command_even_if_it_is_killed(context, serve):

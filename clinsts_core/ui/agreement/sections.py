@@ -158,7 +158,7 @@ def report(context: Context, study: StudyAgreement) -> None:
         "Download the study report",
         f"{study.dataset} study report.html",
         lambda file: workflows.write_study_report(context, study.dataset, file),
-        type="primary",
+        kind="primary",
     )
     st.caption("One file that opens in any browser. It holds raters' names, and no sentences.")
     show_table(study.team_table())

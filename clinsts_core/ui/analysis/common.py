@@ -40,14 +40,15 @@ def show_table(context: Context, table: Table, caption: str = "") -> None:
 
 def export_menu(context: Context, title: str, table: Callable[[], Table]) -> None:
     """The table is made only when it is downloaded."""
-    with st.popover("Export the table", icon=":material/download:", key=f"export.{title}"):
+    menu = st.popover("Export the table", icon=":material/download:", key=f"export.{title}")
+    with menu.container(gap=None):
         for label, extension in _TABLE_FORMATS.items():
             download_button(
                 label,
                 f"{title.lower()}.{extension}",
                 lambda file: export_table(context, table(), file),
                 key=f"export.{title}.{extension}",
-                type="tertiary",
+                kind="menu",
             )
 
 

@@ -158,7 +158,7 @@ def _report(context: Context, comparison: Comparison, metric: str) -> None:
         with_sentences = bool(st.session_state.get("compare.sentences"))
         download_button(
             "The whole comparison, as one offline HTML file",
-            "comparison.html",
+            "comparison with sentences.html" if with_sentences else "comparison.html",
             lambda file: reporting.write_comparison_report(
                 context, comparison, file, metric, with_sentences
             ),

@@ -88,8 +88,9 @@ def _result(scored: ScoredUpload) -> None:
     for note in scored.notes:
         notice(note, "warning")
     download_button(
-        f"Download the {scored.rows:,} scored rows",
+        f"Download the scored rows ({scored.rows:,})",
         scored.file.name,
         lambda path: shutil.copyfile(scored.file, path),
-        type="primary",
+        key="scored rows",
+        kind="primary",
     )

@@ -70,7 +70,7 @@ def export_form(context: Context, dataset: DatasetSummary) -> None:
             "Download",
             f"{stem}.{'txt' if file_format == N2C2 else file_format}",
             lambda path: export_dataset(context, request, path),
-            type="primary",
+            kind="primary",
         )
         st.caption("The file holds the sentences in full. Each export is noted in the audit log.")
 

@@ -66,6 +66,6 @@ def pick_graph(context: Context) -> tuple[OpenGraph, Rules] | None:
 def _export_menu(context: Context, graph: OpenGraph, rules: Rules) -> None:
     write = partial(graphs.export_graph, context, graph, rules)
     with st.popover("Export", icon=":material/download:"):
-        download_button("One offline HTML file", f"{graph.name}.html", write, width="stretch")
-        download_button("GraphML", f"{graph.name}.graphml", write, width="stretch")
+        download_button("One offline HTML file", f"{graph.name}.html", write, kind="menu")
+        download_button("GraphML", f"{graph.name}.graphml", write, kind="menu")
         st.caption("Both hold drug names and scores, and no sentence.")

@@ -15,8 +15,8 @@ from clinsts_core.ui.server.index_page import index_html
 
 @cache
 def content_security_policy() -> str:
-    # Components load as blobs; Arrow and Plotly's WebGL plots compile functions from text.
-    scripts = " ".join(["'self' blob: 'unsafe-eval'", *_inline_script_hashes()])
+    # Streamlit loads components as blobs.
+    scripts = " ".join(["'self' blob:", *_inline_script_hashes()])
     return "; ".join(
         [
             "default-src 'self'",
