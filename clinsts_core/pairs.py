@@ -12,8 +12,6 @@ from typing import Literal
 from clinsts_core.errors import InputError
 
 TextPair = tuple[str, str]
-Split = Literal["train", "dev", "test"]
-ScoreSource = Literal["adjudicated", "imported", "ratings"]
 Language = Literal["en", "ja", "mixed"]
 
 TOP_SCORE = 5

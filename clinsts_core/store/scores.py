@@ -25,7 +25,7 @@ def record_scores(
     author: str,
     note: str | None = None,
 ) -> None:
-    """Adds a revision for each pair id. `source` is a `ScoreSource`."""
+    """Adds a revision for each pair id. `source` is adjudicated, imported or ratings."""
     if scores:
         shared = {"source": source, "author": author, "note": note}
         rows = [{"pair_id": pair, "score": score, **shared} for pair, score in scores.items()]

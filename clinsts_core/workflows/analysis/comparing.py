@@ -23,12 +23,8 @@ from clinsts_core.workflows.lagging import LaggingResults
 from clinsts_core.workflows.rating.rounds import disclosure
 from clinsts_core.workflows.runs.card import HELD_OUT_SPLITS, OUT_OF_FOLD
 from clinsts_core.workflows.runs.catalog import RunSummary, get_run
-from clinsts_core.workflows.runs.data import origins_of
-from clinsts_core.workflows.runs.predictions import (
-    PredictedPair,
-    stored_predictions,
-    was_trained_on,
-)
+from clinsts_core.workflows.runs.data import origins_of, stands_in
+from clinsts_core.workflows.runs.predictions import PredictedPair, stored_predictions
 from clinsts_core.workflows.runs.report import DEMO_REMARK
 
 COMPARISON_JOB = "comparison"
@@ -158,7 +154,7 @@ def _match(session: Session, chosen: Sequence[RunSummary], split: str) -> Compar
     common = common_pairs(
         [[row.pair.hash for row in rows] for rows in held],
         [np.array([row.label for row in rows]) for rows in held],
-        {row.pair.hash for rows in held for row in rows if was_trained_on(row.pair, trained)},
+        {row.pair.hash for rows in held for row in rows if stands_in(row.pair, trained)},
     )
     if not len(common.rows[0]):
         raise InputError(

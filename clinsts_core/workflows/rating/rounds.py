@@ -23,12 +23,6 @@ class ConfirmationNeededError(InputError):
 
 
 @requires(Role.RESEARCHER)
-def count_held_out(context: Context, pair_ids: Iterable[int]) -> int:
-    with context.workspace.read() as session:
-        return sum(pair.split in HELD_OUT for pair in pairs_by_id(session, pair_ids).values())
-
-
-@requires(Role.RESEARCHER)
 def send_for_rerating(
     context: Context,
     pair_ids: Iterable[int],

@@ -10,13 +10,11 @@ from clinsts_core.store.database import Session
 from clinsts_core.store.datasets import all_datasets
 from clinsts_core.store.pairs import StoredPair
 from clinsts_core.workflows.context import Context, Role, requires
-from clinsts_core.workflows.runs.data import common_label, stands_in
+from clinsts_core.workflows.runs.data import common_label
 
 if TYPE_CHECKING:
     from clinsts_core.metrics import Scored
     from clinsts_core.models.base import Predictions
-
-was_trained_on = stands_in
 
 
 class PredictedPair(NamedTuple):
@@ -47,7 +45,7 @@ def held_out_predictions(
 
 @requires(Role.RESEARCHER)
 def trained_hashes(context: Context, name: str) -> frozenset[str]:
-    """For `was_trained_on`."""
+    """The hashes of the pairs that the run learnt from."""
     with context.workspace.read() as session:
         return runs.trained_hashes(session, runs.get_run(session, name).id)
 
