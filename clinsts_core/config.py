@@ -1,4 +1,4 @@
-"""Where things are: the workspace, the database and the files that ship with the product."""
+"""Where things are: the workspace, the database, the cluster and the product's own files."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from clinsts_core.errors import InputError
 
 WORKSPACE_VARIABLE = "CLINSTS_WORKSPACE"
 DATABASE_VARIABLE = "CLINSTS_DATABASE_URL"
+DASK_VARIABLE = "CLINSTS_DASK_SCHEDULER"
+DASK_TLS_VARIABLES = ("CLINSTS_DASK_CA_FILE", "CLINSTS_DASK_CERT_FILE", "CLINSTS_DASK_KEY_FILE")
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries app.py, pages/ and assets/ inside the package; a checkout has them beside it.
@@ -33,3 +35,11 @@ def workspace_folder(chosen: Path | None = None) -> Path:
 
 def database_url() -> str | None:
     return os.environ.get(DATABASE_VARIABLE) or None
+
+
+def dask_scheduler() -> str | None:
+    return os.environ.get(DASK_VARIABLE, "").strip() or None
+
+
+def dask_tls_files() -> tuple[str | None, ...]:
+    return tuple(os.environ.get(variable) or None for variable in DASK_TLS_VARIABLES)

@@ -18,6 +18,7 @@ from clinsts_core.models.folds import assign_folds
 from clinsts_core.models.settings import Settings, make_settings
 from clinsts_core.pairs import TOP_SCORE, TextPair, group_pairs, ordered, pair_hash, text_hash
 from clinsts_core.progress import SILENT, Progress
+from clinsts_core.spread import Spread
 from clinsts_core.text.language import detect_language
 
 Floats = NDArray[np.float32]
@@ -69,6 +70,7 @@ class Training:
     checkpoints: Path | None = None
     also_predict: Sequence[TextPair] = ()
     origins: list[TextPair] | None = None
+    spread: Spread | None = None
 
     @property
     def grouped_as(self) -> list[TextPair]:
@@ -109,15 +111,19 @@ class Model(ABC):
         checkpoints: Path | None = None,
         also_predict: Sequence[TextPair] = (),
         origins: list[TextPair] | None = None,
+        spread: Spread | None = None,
     ) -> HeldOut:
         """Trains on scores from 0 to 5, and fills in the defaults of `settings`.
 
         Each finished fold of an encoder is written to `checkpoints` and not trained again. A
         model that drops its fold weights still gives all folds' mean for `also_predict`.
         `origins` repeats `pairs`, with each translation replaced by the pair that it came from.
+        With `spread`, an encoder's folds are trained elsewhere, to the same result.
         """
         labels = self._checked_scores(scores, len(pairs))
-        training = Training(_in_order(pairs), labels, checkpoints, _in_order(also_predict), origins)
+        training = Training(
+            _in_order(pairs), labels, checkpoints, _in_order(also_predict), origins, spread
+        )
         # Only a model with no training pairs takes its language from those it is to score.
         texts = [text for pair in training.pairs or training.also_predict for text in pair]
         language = detect_language(texts) if texts else "mixed"
@@ -213,6 +219,7 @@ class Model(ABC):
                 checkpoints=training.checkpoints,
                 also_predict=training.also_predict,
                 origins=training.origins,
+                spread=training.spread,
             )
         if self.base._fingerprint != training.fingerprint:
             raise InputError(

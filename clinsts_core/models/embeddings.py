@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,8 @@ import torch
 from numpy.typing import NDArray
 
 from clinsts_core.models.base import Floats, Model
-from clinsts_core.models.encoder import Encoder, batches_by_length, masked_mean, padded
+from clinsts_core.models.batching import map_by_length
+from clinsts_core.models.encoder import Encoder, masked_mean, padded
 from clinsts_core.models.settings import Settings
 from clinsts_core.pairs import TextPair
 from clinsts_core.progress import SILENT, Progress
@@ -31,6 +32,8 @@ def embed_sentences(encoder: str, texts: Sequence[str], progress: Progress = SIL
 class SentenceEncoder:
     encoder: Encoder
     max_tokens: int = DEFAULT_MAX_TOKENS
+    # Takes the place of `compute`, for a cache that stands in front of it.
+    source: Callable[[Sequence[str], Progress], Floats] | None = None
 
     @classmethod
     def open_for(cls, model: Model) -> SentenceEncoder:
@@ -75,19 +78,27 @@ class SentenceEncoder:
         (before, _), (after, _) = self.encoder.frame(1).gaps
         room = self._room()
         rows = [[*before, *ids[:room], *after] for ids in self.encoder.token_ids(texts)]
-        for batch in batches_by_length([len(row) for row in rows]):
+
+        def encode(batch: list[int]) -> tuple[torch.Tensor, torch.Tensor, Any]:
             ids = padded([rows[position] for position in batch], self.encoder.padding_id)
             mask = padded([[1] * len(rows[position]) for position in batch])
             with torch.no_grad():
                 output = self.encoder.module(
                     input_ids=ids, attention_mask=mask, output_hidden_states=all_layers
                 )
-            yield batch, ids, mask, output
+            return ids, mask, output
+
+        for batch, result in map_by_length(encode, [len(row) for row in rows]):
+            yield batch, *result
 
     def _room(self) -> int:
         return self.encoder.token_limit(self.max_tokens) - self.encoder.frame(1).size
 
     def _vectors(self, texts: Sequence[str], progress: Progress) -> Floats:
+        rows = (self.source or self.compute)(texts, progress)
+        return rows.reshape(len(texts), 2, self.encoder.width)
+
+    def compute(self, texts: Sequence[str], progress: Progress) -> Floats:
         """For each text, its sentence vector and the mean of its tokens' static vectors."""
         places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
         vectors = np.empty((len(places), 2, self.encoder.width), dtype=np.float32)

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +17,7 @@ from clinsts_core.errors import InputError
 from clinsts_core.models import loop, storage
 from clinsts_core.models.base import Floats, HeldOut, Indices, Model, Predictions, Training
 from clinsts_core.models.encoder import Encoder
+from clinsts_core.models.fold_tasks import trained_folds
 from clinsts_core.models.folds import choose_tenth
 from clinsts_core.models.inputs import PairInputs
 from clinsts_core.models.network import Head, Network
@@ -85,6 +89,8 @@ class FineTuned(Model):
         else:
             folds = self._folds(training)
             held_rows = [np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)]
+        if training.spread is not None:
+            training.spread.check()
         progress.report(0, "Loading the encoder")
         self.encoder, facts = Encoder.open(settings.encoder or "", settings.layers)
         self.fold_weights, self.forwards = [], {}
@@ -94,18 +100,10 @@ class FineTuned(Model):
         extra = list(training.also_predict) if dropping else []
         extra_inputs = self.inputs(extra) if extra else None
 
-        results = []
-        for fold, held in enumerate(held_rows):
-            step = progress.part(0.04, 1).part(fold / len(held_rows), (fold + 1) / len(held_rows))
-            checkpoint = self._checkpoint(training, fold)
-            result = _finished(checkpoint)
-            if result is None:
-                result = self._train_fold(training, inputs, extra_inputs, fold, held, step)
-                if checkpoint is not None:
-                    storage.save_arrays(result, checkpoint)
-            if weights := storage.under("weights", result):
-                self.fold_weights.append(weights)
-            results.append(result)
+        results = self._fold_results(
+            training, inputs, extra_inputs, held_rows, progress.part(0.04, 1)
+        )
+        self.fold_weights = [found for r in results if (found := storage.under("weights", r))]
 
         self._remembered: dict[str, Floats] = {}
         if extra:
@@ -123,6 +121,37 @@ class FineTuned(Model):
             indices.argsort()
         ]
         return HeldOut(np.sort(indices), self.read(self.held_outputs[None]))
+
+    def _fold_results(
+        self,
+        training: Training,
+        inputs: PairInputs,
+        extra_inputs: PairInputs | None,
+        held_rows: list[Indices],
+        progress: Progress,
+    ) -> list[storage.Arrays]:
+        checkpoints = [self._checkpoint(training, fold) for fold in range(len(held_rows))]
+        results = {n: found for n, file in enumerate(checkpoints) if (found := _finished(file))}
+        portable = replace(training, checkpoints=None, spread=None)
+        waiting = {
+            fold: partial(
+                type(self)._train_fold,
+                training=portable,
+                inputs=inputs,
+                extra_inputs=extra_inputs,
+                fold=fold,
+                held=held,
+            )
+            for fold, held in enumerate(held_rows)
+            if fold not in results
+        }
+        progress = progress.part(len(results) / len(held_rows), 1)
+        with closing(trained_folds(self, waiting, training, progress)) as trained:
+            for fold, result in trained:
+                if (checkpoint := checkpoints[fold]) is not None:
+                    storage.save_arrays(result, checkpoint)
+                results[fold] = result
+        return [results[fold] for fold in range(len(held_rows))]
 
     def _train_fold(
         self,

@@ -5,6 +5,9 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from clinsts_core.errors import InputError
@@ -15,10 +18,23 @@ _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 _VOCABULARIES = ("tokenizer.json", "vocab.*", "*.model", "*.spm")
 # Code is never fetched, and neither are the copies for other runtimes.
 _WANTED = re.compile(r"[^/]+\.(json|txt|model|spm)|1_Pooling/config\.json")
+_only_these: ContextVar[Mapping[str, Path] | None] = ContextVar("only_these", default=None)
+
+
+@contextmanager
+def only_these_encoders(folders: Mapping[str, Path]) -> Iterator[None]:
+    """For a worker of the cluster: a name means the copy it was sent, and nothing is downloaded."""
+    token = _only_these.set(folders)
+    try:
+        yield
+    finally:
+        _only_these.reset(token)
 
 
 def locate_encoder(name: str) -> Path:
     """The folder for a Hugging Face id or a path. Only a model not yet here is downloaded."""
+    if (sent := _only_these.get()) is not None:
+        return sent[name]
     folder = _local_folder(name)
     if folder is not None:
         if not _is_complete(folder):
@@ -65,6 +81,16 @@ def revision_of(folder: Path) -> str:
             while block := weights.read(1 << 20):
                 digest.update(block)
     return f"sha256:{digest.hexdigest()}"
+
+
+def fingerprint_of(folder: Path) -> str:
+    """The revision, and the tokenizer and pooling that can be changed under the same weights."""
+    digest = hashlib.sha256(revision_of(folder).encode())
+    for path in sorted([*folder.iterdir(), *folder.glob("1_Pooling/*")]):
+        if path.is_file() and _WANTED.fullmatch(name := path.relative_to(folder).as_posix()):
+            with path.open("rb") as file:
+                digest.update(os.fsencode(name) + hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
 
 
 def silence_hub() -> None:

@@ -1,4 +1,4 @@
-"""Checks an installation and its workspace. Nothing here uses the network."""
+"""Checks an installation and its workspace. Connects only to a configured database or cluster."""
 
 from __future__ import annotations
 
@@ -16,7 +16,9 @@ from typing import Literal
 from packaging.requirements import Requirement
 
 from clinsts_core import config
-from clinsts_core.errors import as_known
+from clinsts_core.cluster import machine
+from clinsts_core.cluster.configured import configured_cluster
+from clinsts_core.errors import ClinSTSError, as_known
 from clinsts_core.models.defaults import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
 from clinsts_core.store import health, jobs, schema
 from clinsts_core.store.workspace import Workspace
@@ -39,7 +41,14 @@ class Check:
 def examine(folder: Path | None) -> list[Check]:
     """Takes a folder, since the workspace may be one that does not open."""
     folder = config.workspace_folder(folder)
-    return [_versions(), *_workspace(folder), _dictionary(), *_encoders(), _tesseract()]
+    return [
+        _versions(),
+        *_workspace(folder),
+        _dictionary(),
+        *_encoders(),
+        _tesseract(),
+        *_cluster(),
+    ]
 
 
 @requires(Role.ADMIN)
@@ -129,6 +138,22 @@ def _worker(workspace: Workspace) -> Check:
         return Check("worker", "ok", f"{workers} running.")
     remedy = "`clinsts app` starts one, and so does `clinsts worker`. Commands need none."
     return Check("worker", "warning", "None is running, so jobs from the app wait.", remedy)
+
+
+def _cluster() -> Iterator[Check]:
+    if (cluster := configured_cluster()) is None:
+        return
+    try:
+        workers = cluster.workers()
+    except ClinSTSError as error:
+        yield Check("cluster", "problem", error.cause, error.remedy)
+        return
+    yield Check("cluster", "ok", f"Dask workers at {cluster.address}: {len(workers)}.")
+    ours = machine.describe()["processor"]
+    if others := [address for address, processor in workers.items() if processor != ours]:
+        finding = f"These workers have another kind of processor: {', '.join(others)}."
+        remedy = "Use one kind where results must equal this machine's digit for digit."
+        yield Check("cluster", "warning", finding, remedy)
 
 
 def _dictionary() -> Check:

@@ -23,9 +23,11 @@ from clinsts_core.store import maps, runs
 from clinsts_core.store.database import Session, batches
 from clinsts_core.store.pairs import pairs_by_id
 from clinsts_core.store.tables.analysis import MapCluster, PairMap
+from clinsts_core.store.vectors import VectorCache
 from clinsts_core.store.workspace import Workspace
 from clinsts_core.workflows.analysis.map_settings import EMBEDDING_TITLES, MapSettings
 from clinsts_core.workflows.context import Context, Role, requires
+from clinsts_core.workflows.embedding import embed_cached
 from clinsts_core.workflows.jobs import job_kind, queue_job
 from clinsts_core.workflows.medication.lexicon import workspace_lexicon
 from clinsts_core.workflows.runs.catalog import RunSummary, get_run
@@ -93,6 +95,7 @@ def make_map(
     """The id of the map of all pairs in the run's datasets, reusing whatever is stored."""
     run = get_run(context, name)
     settings = settings.resolved(run)
+    cache = VectorCache(context.workspace.cache_folder)
     with context.workspace.read() as session:
         pair_ids = _pairs_to_map(session, run)
         earlier = _maps_in_space(session, run, settings, pair_ids)
@@ -106,7 +109,9 @@ def make_map(
 
     words, terms, traits = _read(context.workspace, run, pairs, progress.part(0, 0.2))
     if vectors is None:
-        vectors = _embed(context.workspace, run, pairs, words, settings, progress.part(0.2, 0.6))
+        vectors = _embed(
+            context.workspace, cache, run, pairs, words, settings, progress.part(0.2, 0.6)
+        )
     progress.report(0.6, "Finding clusters")
     labels = clusters.find_clusters(vectors, settings.clustering, settings.k, settings.seed)
     progress.report(0.7, f"Drawing the map with {PROJECTION_TITLES[settings.projection]}")
@@ -212,6 +217,7 @@ def _read(
 
 def _embed(
     workspace: Workspace,
+    cache: VectorCache,
     run: RunSummary,
     pairs: list[TextPair],
     words: dict[str, list[str]],
@@ -224,10 +230,8 @@ def _embed(
         assert states is not None
         return embedding.compact(states)
     if encoder := settings.encoder:
-        from clinsts_core.models.embeddings import embed_sentences
-
         return embedding.pair_vectors(
-            pairs, lambda texts: embed_sentences(encoder, texts, progress)
+            pairs, lambda texts: embed_cached(cache, encoder, texts, progress)
         )
     return embedding.pair_vectors(pairs, embedding.lexical_embedder(words, settings.seed))
 

@@ -18,6 +18,7 @@ from clinsts_core.errors import InputError
 from clinsts_core.progress import SILENT, Progress
 from clinsts_core.store.datasets import find_dataset
 from clinsts_core.store.pairs import StoredPair, pairs_of_dataset
+from clinsts_core.store.vectors import VectorCache
 from clinsts_core.text.language import detect_language
 from clinsts_core.workflows.context import Context, Role, checked_name, requires
 from clinsts_core.workflows.datasets.adding import add_pairs
@@ -101,7 +102,7 @@ def mine_pairs(
             raise InputError(
                 f"{dropped_file} is one of the files to mine.", "Give --dropped another name."
             )
-    reader = DocumentReader(request.notes)
+    reader, cache = DocumentReader(request.notes), VectorCache(context.workspace.cache_folder)
     corpus = build_corpus(reader.read(paths, progress.part(0, 0.5)), dropped_file is not None)
     _check_corpus(corpus, request, reader.warnings)
     with context.workspace.read() as session:
@@ -113,7 +114,7 @@ def mine_pairs(
         _ledger_after(known),
         request.seed,
         request.meaning_pairs,
-        _embedder(request, corpus) if request.meaning_pairs else None,
+        _embedder(request, corpus, cache) if request.meaning_pairs else None,
         progress.part(0.5, 0.95),
     )
     if not sample.pairs:
@@ -175,12 +176,12 @@ def _check_corpus(corpus: Corpus, request: MiningRequest, warnings: list[str]) -
         )
 
 
-def _embedder(request: MiningRequest, corpus: Corpus) -> Embed:
+def _embedder(request: MiningRequest, corpus: Corpus, cache: VectorCache) -> Embed:
     from clinsts_core.models.defaults import default_encoder
-    from clinsts_core.models.embeddings import embed_sentences
+    from clinsts_core.workflows.embedding import embed_cached
 
     language = detect_language(sentence.text for sentence in corpus.sentences)
-    return partial(embed_sentences, request.encoder or default_encoder(language))
+    return partial(embed_cached, cache, request.encoder or default_encoder(language))
 
 
 def _new_pair(corpus: Corpus, drawn: Drawn) -> NewPair:

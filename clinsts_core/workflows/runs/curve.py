@@ -27,10 +27,9 @@ from clinsts_core.workflows.runs.evaluation import disclosures
 from clinsts_core.workflows.runs.experiments import (
     ExperimentView,
     record_experiment,
-    steps_of,
-    train_and_predict,
 )
-from clinsts_core.workflows.runs.plan import new_model, settings_for, settled_for
+from clinsts_core.workflows.runs.plan import settings_for, settled_for
+from clinsts_core.workflows.runs.trials import Trial, run_trials
 
 if TYPE_CHECKING:
     from clinsts_core.metrics import Figures
@@ -90,12 +89,14 @@ def run_curve(
     plan = _plan(context.workspace, request)
     grouping = group_pairs(origins_of(example.pair for example in plan.targets))
     bootstrap = Bootstrap(grouping.groups)
-    steps = steps_of(progress, [f"{size:,} pairs" for size in plan.sizes], plan.sizes)
+    trials = [
+        Trial(f"{size:,} pairs", plan.settings, plan.training[:size], plan.targets)
+        for size in plan.sizes
+    ]
     points, correlations = [], []
     with checkpoint_folder(context.workspace, key_of(CURVE, asdict(request))) as scratch:
-        for size, step in zip(plan.sizes, steps, strict=True):
-            model = new_model(context.workspace, plan.settings)
-            scored = train_and_predict(model, plan.training[:size], plan.targets, scratch, step)
+        results = run_trials(context.workspace, trials, scratch, progress)
+        for size, scored in zip(plan.sizes, results, strict=True):
             draws = bootstrap.resample(scored)
             figures = bootstrap.figures(scored, draws, grouping.note)
             points.append({"pairs": size, **figures.to_json()})

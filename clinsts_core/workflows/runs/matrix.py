@@ -21,16 +21,14 @@ from clinsts_core.workflows.runs.evaluation import disclosures
 from clinsts_core.workflows.runs.experiments import (
     ExperimentView,
     record_experiment,
-    steps_of,
-    train_and_predict,
 )
 from clinsts_core.workflows.runs.plan import (
     check_trainable,
     fetch_encoders,
-    new_model,
     settings_for,
     settled_for,
 )
+from clinsts_core.workflows.runs.trials import Trial, run_trials
 
 if TYPE_CHECKING:
     from clinsts_core.metrics import Figures, Scored
@@ -106,16 +104,22 @@ def run_matrix(
     cells, tests = _plan(context.workspace, request)
     for cell in cells:
         fetch_encoders(cell.settings)
-    titles = [f"Model {number + 1} of {len(cells)}" for number in range(len(cells))]
-    steps = steps_of(progress, titles, [len(cell.data.training) + 1 for cell in cells])
+    unseen = [
+        {test.dataset.name: cell.data.unseen(_test_pairs(test)) for test in tests} for cell in cells
+    ]
+    trials = [
+        Trial(
+            f"Model {number + 1} of {len(cells)}",
+            cell.settings,
+            cell.data.training,
+            [example for examples in unseen[number].values() for example in examples],
+        )
+        for number, cell in enumerate(cells)
+    ]
     rows = []
     with checkpoint_folder(context.workspace, key_of(MATRIX, asdict(request))) as scratch:
-        for cell, step in zip(cells, steps, strict=True):
-            unseen = {test.dataset.name: cell.data.unseen(_test_pairs(test)) for test in tests}
-            targets = [example for examples in unseen.values() for example in examples]
-            model = new_model(context.workspace, cell.settings)
-            scored = train_and_predict(model, cell.data.training, targets, scratch, step)
-            rows += _rows(cell, tests, unseen, scored)
+        for number, scored in enumerate(run_trials(context.workspace, trials, scratch, progress)):
+            rows += _rows(cells[number], tests, unseen[number], scored)
         result = {
             "model": cells[0].settings.kind,
             "rows": rows,

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from clinsts_core.cluster.configured import configured_cluster
 from clinsts_core.datasets.columns import Columns, read_pair_table
 from clinsts_core.datasets.incoming import BadRowError, NewPair, check_pair, clean_text
 from clinsts_core.datasets.tables import (
@@ -22,9 +24,11 @@ from clinsts_core.datasets.tables import (
 from clinsts_core.errors import InputError
 from clinsts_core.pairs import Scale, TextPair
 from clinsts_core.progress import SILENT, Progress
+from clinsts_core.store.vectors import VectorCache
 from clinsts_core.workflows.context import Context, Role, requires
+from clinsts_core.workflows.runs.chunks import Chunk, predicted_here, predicted_on
 from clinsts_core.workflows.runs.fast_path import CHECKED_PAIRS, fastest_model
-from clinsts_core.workflows.runs.weights import model_of
+from clinsts_core.workflows.runs.weights import model_folder_of, model_of
 
 if TYPE_CHECKING:
     from clinsts_core.models.base import Model, Predictions
@@ -35,6 +39,9 @@ ROWS_AT_A_TIME = 4096
 _DECIMALS = 6
 _SCALE = Scale()
 
+# Each with whether it holds a pair.
+_Rows = list[tuple[Row, bool]]
+
 
 @dataclass(frozen=True)
 class ScoredFile:
@@ -43,6 +50,18 @@ class ScoredFile:
     # Whether the scores are 32-bit ones, as in `evaluate`.
     exact: bool
     notes: list[str]
+
+
+@dataclass
+class _Tally:
+    """Passes progress on, with the number of rows written in place of the model's messages."""
+
+    total: int
+    progress: Progress
+    done: int = 0
+
+    def __call__(self, fraction: float, _message: str, _loss: float | None) -> None:
+        self.progress.report(fraction, f"Scored {self.done:,} of {self.total:,} rows")
 
 
 @requires(Role.RESEARCHER)
@@ -78,11 +97,16 @@ def score_file(
 ) -> ScoredFile:
     """Writes the rows of `source`, in order, with the run's columns added; or writes nothing."""
     format_of(output)
+    vectors = VectorCache(context.workspace.cache_folder)
     table, found = read_pair_table(source, options, columns)
     notes = [*table.warnings, *found.warnings]
     unscored = _count_bad_rows(table, found, skip_bad_rows)
     if unscored:
         notes.append(f"Rows that hold no usable pair, and were written unscored: {unscored:,}.")
+    # One chunk is scored sooner than a model is sent.
+    cluster = configured_cluster() if table.row_count > ROWS_AT_A_TIME else None
+    if cluster is not None:
+        cluster.check()
     if exact:
         model = model_of(context.workspace, name)
     else:
@@ -94,8 +118,20 @@ def score_file(
         notes += filter(None, [refusal])
     added = list(columns_of(model.predict([])))
     header = _renamed(table.header, added, notes)
-    rows = _scored_rows(table, found, model, len(added), progress)
-    write_table(output, header + added, rows, numbers=set(added) - {"class"})
+    tally, chunks = _Tally(table.row_count, progress), _chunks(table, found)
+    tally(0.0, "", None)
+    folder = model_folder_of(context.workspace, name)
+    if cluster is not None:
+        predicted = predicted_on(cluster, folder, exact, chunks, Progress(tally))
+    else:
+        if not exact:
+            from clinsts_core.workflows.embedding import with_cached_vectors
+
+            model = with_cached_vectors(model, vectors, folder)
+        predicted = predicted_here(model, chunks, Progress(tally))
+    with closing(predicted):
+        rows = _scored_rows(predicted, tally)
+        write_table(output, header + added, rows, numbers=set(added) - {"class"})
     with context.workspace.write() as session:
         context.audit(session, "score", name, rows=table.row_count)
     return ScoredFile(table.row_count, unscored, exact, notes)
@@ -156,16 +192,21 @@ def _renamed(header: Sequence[str], added: Sequence[str], notes: list[str]) -> l
     return names
 
 
-def _scored_rows(
-    table: Table, columns: Columns, model: Model, added: int, progress: Progress
-) -> Iterator[list[Cell]]:
-    remaining, done = table.rows(), 0
+def _chunks(table: Table, columns: Columns) -> Iterator[Chunk[_Rows]]:
+    remaining = table.rows()
     while rows := list(islice(remaining, ROWS_AT_A_TIME)):
-        share = progress.part(done / table.row_count, (done + len(rows)) / table.row_count)
-        share.report(0.0, f"Scored {done:,} of {table.row_count:,} rows")
-        pairs = [_pair_in(row, columns) for row in rows]
-        predictions = model.predict([pair for pair in pairs if isinstance(pair, tuple)], share)
-        results = zip(*columns_of(predictions).values(), strict=True)
-        for row, pair in zip(rows, pairs, strict=True):
-            yield [*row.cells, *(next(results) if isinstance(pair, tuple) else [None] * added)]
-        done += len(rows)
+        found = [_pair_in(row, columns) for row in rows]
+        pairs = [pair for pair in found if isinstance(pair, tuple)]
+        marked = [(row, isinstance(pair, tuple)) for row, pair in zip(rows, found, strict=True)]
+        yield Chunk(pairs, len(rows) / table.row_count, marked)
+
+
+def _scored_rows(
+    predicted: Iterable[tuple[_Rows, Predictions]], tally: _Tally
+) -> Iterator[list[Cell]]:
+    for rows, predictions in predicted:
+        added = columns_of(predictions).values()
+        results = zip(*added, strict=True)
+        for row, is_scored in rows:
+            yield [*row.cells, *(next(results) if is_scored else [None] * len(added))]
+        tally.done += len(rows)

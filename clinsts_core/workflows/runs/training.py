@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from clinsts_core.cluster.configured import configured_cluster
 from clinsts_core.errors import InputError
 from clinsts_core.progress import SILENT, Progress
 from clinsts_core.store import runs
@@ -152,6 +153,7 @@ def _train(
         checkpoints=scratch / "folds",
         also_predict=to_predict if to_predict or data.training else samples,
         origins=origins_of(example.pair for example in data.training),
+        spread=configured_cluster(),
     )
     parts = {}
     if len(held_out.indices):
@@ -232,6 +234,7 @@ def _dataset_links(plan: Plan) -> list[RunDataset]:
             dataset_id=source.dataset.id,
             revision=source.dataset.revision,
             label_fingerprint=source.label_fingerprint,
+            label_total=source.label_total,
         )
         for source in plan.data.sources
     ]

@@ -36,6 +36,11 @@ def model_of(workspace: Workspace, name: str) -> Model:
     return _loaded(folder_of(workspace, run) / MODEL_FOLDER, run.id)
 
 
+def model_folder_of(workspace: Workspace, name: str) -> Path:
+    with workspace.read() as session:
+        return folder_of(workspace, runs.get_run(session, name)) / MODEL_FOLDER
+
+
 @lru_cache(maxsize=_MODELS_KEPT_LOADED)
 def _loaded(folder: Path, _run_id: int) -> Model:
     from clinsts_core.models.registry import load_model
