@@ -61,3 +61,13 @@ def test_the_confusion_matrix_has_true_classes_as_rows():
 def test_no_two_clusters_look_alike():
     looks = {(errors.cluster_colour(one), errors.cluster_symbol(one)) for one in range(-1, 50)}
     assert len(looks) == 51
+
+
+def test_a_hover_label_wraps_between_words_and_stops_after_three_lines():
+    words = " ".join(["word"] * 13)
+    assert errors.hover_pair((f"{words}\nend", "x" * 70)) == (
+        f"• {words}<br>  end<br>• {'x' * 64}<br>  {'x' * 6}"
+    )
+    assert (
+        errors.hover_pair(("熱" * 100, "熱")) == "• " + "<br>  ".join(["熱" * 32] * 3) + "…<br>• 熱"
+    )

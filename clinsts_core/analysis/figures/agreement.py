@@ -59,7 +59,8 @@ def kappa_over_time(
             annotation_text=f"Target {target:.2f}",
             annotation_position="bottom right",
         )
-    times = sorted(second.time for cell in team.cell_pairs.values() for _, second in cell)
+    cells = team.cell_pairs.values() if guideline_changes and not by_date else ()
+    times = sorted(second.time for cell in cells for _, second in cell)
     for version, time in guideline_changes.items():
         place = time if by_date else bisect_right(times, time)
         figure.add_vline(place, line={"dash": "dot", "color": MUTED, "width": 1.5})

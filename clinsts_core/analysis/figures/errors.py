@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import textwrap
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -29,7 +29,10 @@ _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross")
 # A point is too small to carry the near-white or near-black end of an ordinary scale.
 _RISING = ("#9fb3bd", "#2a8ca5", "#7b52ab", "#d55e00")
 _SIGNED = ("#0072b2", "#56b4e9", translucent(MUTED, 0.45), "#e69f00", "#d55e00")
-_HOVER_WIDTH = 64
+# textwrap would take longer than all the rest of a map.
+_HOVER_LINE = re.compile(r"\S.{0,63}(?= |$)|\S{64}")
+_JAPANESE_HOVER_LINE = re.compile(r"\S.{0,31}")
+_MOST_HOVER_LINES = 3
 _LABEL_GRID = 6
 _DENSITY_GRID = (300, 170)
 
@@ -211,8 +214,10 @@ class PairMap:
 def hover_pair(pair: TextPair) -> str:
     lines = []
     for text in pair:
-        width = _HOVER_WIDTH // 2 if is_japanese(text) else _HOVER_WIDTH
-        wrapped = [text] if len(text) <= width else textwrap.wrap(text, width, max_lines=3)
+        line = _JAPANESE_HOVER_LINE if is_japanese(text) else _HOVER_LINE
+        wrapped = line.findall(" ".join(text.split()))
+        if len(wrapped) > _MOST_HOVER_LINES:
+            wrapped[_MOST_HOVER_LINES - 1 :] = [f"{wrapped[_MOST_HOVER_LINES - 1]}…"]
         lines.append("• " + "<br>  ".join(map(plot_text, wrapped)))
     return "<br>".join(lines)
 

@@ -11,7 +11,7 @@ from clinsts_core.store.database import Session
 from clinsts_core.store.pairs import First, Second
 from clinsts_core.store.rating.prepared import PAIR, RATER, STUDY
 from clinsts_core.store.tables.datasets import Pair
-from clinsts_core.store.tables.rating import Assignment, Rating, Study
+from clinsts_core.store.tables.rating import Assignment, Member, Rating, Study
 
 ANSWERED_STATES = ("rated", "skipped")
 
@@ -146,10 +146,14 @@ def recent_ratings(session: Session, study: Study, rater_id: int, limit: int = 3
     return sorted(ratings, key=lambda rating: rating.id)
 
 
-def count_by_rater(session: Session, study: Study) -> dict[tuple[int, str, str], int]:
-    """Keyed by rater id, purpose and state."""
-    key = Assignment.state, Assignment.rater_id, Assignment.purpose
-    rows = session.execute(
-        select(*key, func.count()).where(Assignment.study_id == study.id).group_by(*key)
+def count_by_rater(session: Session, study: Study, state: str) -> dict[int, int]:
+    """The study's ordinary assignments in this state, by rater id."""
+    # Counting a range of the index for each rater is several times quicker than grouping.
+    own = select(func.count()).where(
+        Assignment.study_id == study.id,
+        Assignment.state == state,
+        Assignment.rater_id == Member.rater_id,
+        Assignment.purpose == study.purpose,
     )
-    return {(rater_id, purpose, state): count for state, rater_id, purpose, count in rows}
+    query = select(Member.rater_id, own.scalar_subquery()).where(Member.study_id == study.id)
+    return dict(session.execute(query).all())

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import ScalarSelect, select
+from sqlalchemy import ColumnElement, ScalarSelect, select
 from sqlalchemy.orm import aliased
 
 from clinsts_core.store.database import Session
 from clinsts_core.store.tables.datasets import Pair
-from clinsts_core.store.tables.rating import Assignment, KnownAnswer, Rating, Study
+from clinsts_core.store.tables.rating import Assignment, KnownAnswer, Member, Rating, Study
 
 
 class Check(NamedTuple):
     rater_id: int
+    pair_id: int
     purpose: str
     given: float
     expected: float
@@ -50,22 +51,47 @@ def _latest_score(assignment_id: Any) -> ScalarSelect[float | None]:
     return latest.order_by(Rating.id.desc()).limit(1).scalar_subquery()
 
 
-def checks_in(session: Session, study: Study) -> list[Check]:
-    """Each score beside the known answer or, for a repeat, the rater's own first score."""
-    given = Assignment.rater_id, Assignment.purpose, _latest_score(Assignment.id)
-    rated = Assignment.study_id == study.id, Assignment.state == "rated"
-    against_known = (
-        select(*given, KnownAnswer.score)
-        .join(KnownAnswer, KnownAnswer.pair_id == Assignment.pair_id)
-        .where(*rated, KnownAnswer.study_id == study.id)
-        .where(Assignment.purpose.in_(("practice", "gold")))
+def _rated(study: Study, *purposes: str) -> list[ColumnElement[bool]]:
+    # With the raters named, the index leads straight to these purposes.
+    members = select(Member.rater_id).where(Member.study_id == study.id)
+    return [
+        Assignment.study_id == study.id,
+        Assignment.state == "rated",
+        Assignment.rater_id.in_(members),
+        Assignment.purpose.in_(purposes),
+    ]
+
+
+_GIVEN = Assignment.rater_id, Assignment.pair_id, Assignment.purpose, _latest_score(Assignment.id)
+
+
+def known_pair_checks(session: Session, study: Study) -> list[Check]:
+    """Each practice or gold score beside the known answer."""
+    known = select(KnownAnswer.score).where(
+        KnownAnswer.study_id == study.id, KnownAnswer.pair_id == Assignment.pair_id
     )
+    query = select(*_GIVEN, known.scalar_subquery()).where(*_rated(study, "practice", "gold"))
+    return [Check(*row) for row in session.execute(query) if None not in row]
+
+
+def repeat_checks(session: Session, study: Study, pair_ids: list[int] | None = None) -> list[Check]:
+    """Each repeat's score beside the rater's own first one."""
     first = aliased(Assignment)
-    against_self = (
-        select(*given, _latest_score(first.id))
+    query = (
+        select(*_GIVEN, _latest_score(first.id))
         .join(first, first.pair_id == Assignment.pair_id)
-        .where(*rated, Assignment.purpose == "repeat", first.purpose == "study")
         .where(first.study_id == study.id, first.rater_id == Assignment.rater_id)
+        .where(first.purpose == "study")
     )
-    rows = [*session.execute(against_known), *session.execute(against_self)]
-    return [Check(*row) for row in rows if None not in row]
+    if pair_ids is None:
+        query = query.where(*_rated(study, "repeat"))
+    else:
+        # The sum keeps SQLite from reading the study's index instead of the pair's.
+        query = query.where(Assignment.pair_id.in_(pair_ids), Assignment.study_id + 0 == study.id)
+        query = query.where(Assignment.purpose == "repeat", Assignment.state == "rated")
+    return [Check(*row) for row in session.execute(query) if None not in row]
+
+
+def pairs_rated_after(session: Session, rating_id: int) -> set[int]:
+    later = select(Rating.assignment_id).where(Rating.id > rating_id)
+    return set(session.scalars(select(Assignment.pair_id).where(Assignment.id.in_(later))))

@@ -37,16 +37,30 @@ def pair_totals(session: Session, dataset: Dataset) -> totals.PairTotals:
 
 
 def rating_total(session: Session, dataset: Dataset) -> int:
-    """Counts only the ratings that came since it was last asked."""
+    return following_ratings(
+        session,
+        dataset,
+        "ratings",
+        lambda: totals.count_ratings(session, dataset.id),
+        lambda known, after: known + totals.count_ratings_after(session, dataset.id, after),
+    )
+
+
+def following_ratings(
+    session: Session,
+    dataset: Dataset,
+    what: Hashable,
+    compute: Callable[[], T],
+    catch_up: Callable[[T, int], T],
+) -> T:
+    """`catch_up` makes a new figure from a known one and the id of the last rating in that."""
     latest = totals.latest_rating_id(session)
 
-    def count(known: tuple[int, int] | None) -> int:
+    def renew(known: tuple[int, T] | None) -> T:
         # Another reader may have seen a later state than this one does.
-        if known is None or known[0] > latest:
-            return totals.count_ratings(session, dataset.id)
-        return known[1] + totals.count_ratings_after(session, dataset.id, known[0])
+        return compute() if known is None or known[0] > latest else catch_up(known[1], known[0])
 
-    return _kept(dataset, "ratings", latest, count)
+    return _kept(dataset, what, latest, renew)
 
 
 def _kept(

@@ -9,12 +9,13 @@ from itertools import chain, zip_longest
 from typing import Literal
 
 from clinsts_core.errors import InputError, NotFoundError
-from clinsts_core.store.database import Session
+from clinsts_core.store.database import Session, batches
 from clinsts_core.store.datasets import get_dataset
 from clinsts_core.store.pairs import StoredPair, pairs_by_id
 from clinsts_core.store.rating import assignments, checks, pool, studies
 from clinsts_core.store.tables.rating import KnownAnswer, Study
 from clinsts_core.workflows.context import Context, Role, requires
+from clinsts_core.workflows.datasets.remembering import following_ratings
 from clinsts_core.workflows.rating import handout
 from clinsts_core.workflows.rating.answers import storable
 
@@ -125,23 +126,39 @@ def change_known_pairs(context: Context, study_name: str, changed: Sequence[Know
 def rater_records(context: Context, study_name: str) -> list[RaterRecord]:
     with context.workspace.read() as session:
         study = studies.get_study(session, study_name)
-        counts = assignments.count_by_rater(session, study)
+        rated = assignments.count_by_rater(session, study, "rated")
+        skipped = assignments.count_by_rater(session, study, "skipped")
         members = studies.members_of(session, study)
         gaps = defaultdict(list)
-        for check in checks.checks_in(session, study):
+        for check in checks.known_pair_checks(session, study) + _repeats(session, study):
             gaps[check.rater_id, check.purpose].append(abs(check.given - check.expected))
     return [
         RaterRecord(
             rater.name,
             active,
-            rated=counts.get((rater.id, study.purpose, "rated"), 0),
-            skipped=counts.get((rater.id, study.purpose, "skipped"), 0),
+            rated=rated[rater.id],
+            skipped=skipped[rater.id],
             practice=_tally(gaps[rater.id, "practice"]),
             gold=_tally(gaps[rater.id, "gold"]),
             repeats=_tally(gaps[rater.id, "repeat"]),
         )
         for rater, active in members
     ]
+
+
+def _repeats(session: Session, study: Study) -> list[checks.Check]:
+    def catch_up(known: list[checks.Check], rating_id: int) -> list[checks.Check]:
+        touched = checks.pairs_rated_after(session, rating_id)
+        renewed = (checks.repeat_checks(session, study, batch) for batch in batches(touched))
+        return [*(check for check in known if check.pair_id not in touched), *chain(*renewed)]
+
+    return following_ratings(
+        session,
+        studies.dataset_of(session, study),
+        ("repeats", study.id),
+        lambda: checks.repeat_checks(session, study),
+        catch_up,
+    )
 
 
 def _tally(gaps: list[float]) -> Tally:
