@@ -1,11 +1,14 @@
 """Figures that are kept between visits, against the stored rows, after each kind of write."""
 
+import re
 from collections import Counter, defaultdict
 from datetime import timedelta
 
 import pytest
 from sqlalchemy import select
+from streamlit.testing.v1 import AppTest
 
+from clinsts_core.config import APP_ROOT
 from clinsts_core.datasets.incoming import NewPair, NewRating
 from clinsts_core.store.browsing import PairFilter
 from clinsts_core.store.datasets import get_dataset
@@ -193,6 +196,27 @@ def test_a_large_study_lags_only_behind_answers_and_says_how_far(
     first.rate(1)
     monkeypatch.setattr(lagging, "LONGEST_LAG", timedelta())
     assert visit() == (6, 0)
+
+
+def test_a_page_that_lags_says_so_until_it_is_updated(context, every_dataset_is_large):
+    def seen():
+        assert not page.exception
+        tiles = "".join(element.proto.body for element in page.get("html"))
+        notes = [note.value for note in page.info if "leave out" in note.value]
+        return int(re.search(r"(\d+) pairs<", tiles)[1]), notes
+
+    first, second = start_study(context, 6, overlap_share=1)
+    first.rate()
+    second.rate(3, score=lambda number: number % 6)
+    page = AppTest.from_file(str(APP_ROOT / "pages" / "agreement.py"), default_timeout=120)
+    page.session_state["context"] = context
+    page.run()
+    assert seen() == (3, [])
+    second.rate(2)
+    page.run()
+    assert seen() == (3, [Lag(2).note])
+    page.button("lag.update").click().run()
+    assert seen() == (5, [])
 
 
 @pytest.fixture
