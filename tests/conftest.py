@@ -27,7 +27,8 @@ TEST_SERVER = os.environ.get("CLINSTS_TEST_POSTGRESQL")
 def never_the_users_workspace(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv(config.WORKSPACE_VARIABLE, str(tmp_path_factory.mktemp("default")))
-        patch.delenv(config.DATABASE_VARIABLE, raising=False)
+        for name in (config.DATABASE_VARIABLE, config.DASK_VARIABLE, *config.DASK_TLS_VARIABLES):
+            patch.delenv(name, raising=False)
         yield
 
 

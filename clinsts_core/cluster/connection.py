@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
+import time
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -69,13 +72,18 @@ class Connection:
         _require_same(who, found, ("clinsts", "distributed", "Python"))
 
     def _statuses(self) -> dict[str, str]:
-        if self.client.status != "running":
-            raise self._lost()
         try:
-            identity = self.client.sync(
-                self.client.scheduler.identity, n_workers=-1, callback_timeout=SECONDS_TO_ANSWER
+            asking = asyncio.run_coroutine_threadsafe(
+                self.client.scheduler.identity(n_workers=-1), self.client.loop.asyncio_loop
             )
-        except (OSError, RuntimeError):
+            deadline = time.monotonic() + SECONDS_TO_ANSWER
+            # Dask would go on knocking at a scheduler that it knows to have gone.
+            while not wait([asking], timeout=0.25).done:
+                if self.client.status != "running" or time.monotonic() > deadline:
+                    asking.cancel()
+                    raise TimeoutError
+            identity = asking.result()
+        except (OSError, RuntimeError, AttributeError):  # the last two from a client that closed
             raise self._lost() from None
         return {address: worker["status"] for address, worker in identity["workers"].items()}
 
