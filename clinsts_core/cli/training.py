@@ -25,7 +25,7 @@ def train(
     encoder: model_options.EncoderOption = None,
     preset: model_options.PresetOption = None,
     base: Annotated[
-        str | None, typer.Option(metavar="RUN", help="Build voting or the graph on this run.")
+        str | None, typer.Option(metavar="RUN", help="Build voting, distilled or the graph on it.")
     ] = None,
     graph: Annotated[bool, typer.Option("--graph", help="Add the medication graph.")] = False,
     rules: Annotated[

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from clinsts_core.models.defaults import KINDS_WITH_SENTENCE_VECTORS, resolve
+from clinsts_core.models.defaults import KINDS_WITH_SENTENCE_VECTORS, resolve, student_encoder
 from clinsts_core.models.hub import find_encoder
 from clinsts_core.models.settings import Settings
 from clinsts_core.pairs import TextPair
@@ -19,6 +19,8 @@ from clinsts_core.text.language import detect_language, is_japanese
 _BF16_SPEED, _FULL_PRECISION_SPEED = 160e9, 70e9
 _LEXICAL_SECONDS_A_PAIR_AND_FOLD = 1e-3
 _LOADING_SECONDS = 10
+# Of the time that training the teacher takes.
+DISTILLING_SHARE = 0.2
 _SAMPLED_PAIRS = 500
 
 
@@ -39,7 +41,8 @@ class _Size:
 def estimate_cost(settings: Settings, pairs: Sequence[TextPair]) -> Cost:
     """For training on `pairs`; it can be off by a factor of two. A download is not counted."""
     sample = [text for pair in pairs[:: len(pairs) // _SAMPLED_PAIRS + 1] for text in pair]
-    settings = resolve(settings, detect_language(sample), len(pairs))
+    language = detect_language(sample)
+    settings = resolve(settings, language, len(pairs))
     folds = settings.folds or 1
     features_seconds = _LEXICAL_SECONDS_A_PAIR_AND_FOLD * len(pairs) * (folds + 1)
     features_bytes = 2_100_000 + 1300 * min(len(pairs), 10_000)
@@ -66,6 +69,11 @@ def estimate_cost(settings: Settings, pairs: Sequence[TextPair]) -> Cost:
         seconds += 2 * vectors.layers * tokens / scoring_speed + features_seconds
         shared = settings.sentence_encoder == settings.encoder and settings.kind != "best"
         weights += vectors.layers + (0 if shared else vectors.embeddings)
+    if settings.kind == "distilled":
+        seconds *= 1 + DISTILLING_SHARE
+        name, layers = student_encoder(settings.sentence_encoder or "", language)
+        student = _size(name, layers)
+        weights, features_bytes = student.layers + student.embeddings, 6 * features_bytes
     return Cost(seconds, 2 * weights + features_bytes)
 
 

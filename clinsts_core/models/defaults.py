@@ -20,13 +20,28 @@ _BEST_ENGLISH = {
     "sentence_encoder": "sentence-transformers/all-mpnet-base-v2",
 }
 
-STACKED_KINDS: tuple[Kind, ...] = ("voting", "best")
-KINDS_WITH_SENTENCE_VECTORS: tuple[Kind, ...] = ("enhanced", "m-heads", "voting", "best")
+# A distilled run has the settings of its teacher.
+_BEST_KINDS: tuple[Kind, ...] = ("best", "distilled")
+STACKED_KINDS: tuple[Kind, ...] = ("voting", *_BEST_KINDS)
+KINDS_WITH_SENTENCE_VECTORS: tuple[Kind, ...] = ("enhanced", "m-heads", *STACKED_KINDS)
 SMALL_STUDY_PAIRS = 1000
 
 
 def default_encoder(language: Language) -> str:
     return ENGLISH_ENCODER if language == "en" else MULTILINGUAL_ENCODER
+
+
+def can_stand_on(kind: str, base_kind: str) -> bool:
+    """Whether a run of this kind can be a further stage on a finished run of that one."""
+    return base_kind != kind and (kind == "voting" or (kind, base_kind) == ("distilled", "best"))
+
+
+def student_encoder(teacher_encoder: str, language: Language) -> tuple[str, int | None]:
+    """The encoder whose alignments a distilled model reads, and how many of its layers."""
+    if teacher_encoder == _BEST_ENGLISH["sentence_encoder"]:
+        return ENGLISH_ENCODER, None
+    # Characters say much of what Japanese words mean; English needs the encoder for that.
+    return teacher_encoder, 3 if language == "en" else 1
 
 
 def resolve(settings: Settings, language: Language, pair_count: int) -> Settings:
@@ -51,7 +66,7 @@ def resolve(settings: Settings, language: Language, pair_count: int) -> Settings
             "mark_matches": True,
             "dropout": 0.0,
         }
-    if settings.kind == "best" and settings.encoder is None:
+    if settings.kind in _BEST_KINDS and settings.encoder is None:
         defaults |= _BEST_ENGLISH if language == "en" else _BEST_MULTILINGUAL
     return settings.changed(
         **{name: value for name, value in defaults.items() if getattr(settings, name) is None}

@@ -65,7 +65,7 @@ class Encoder:
             module, report = AutoModel.from_pretrained(
                 folder,
                 config=config,
-                dtype=torch.float32,
+                dtype=torch.float16,
                 weights_only=True,
                 output_loading_info=True,
                 # On sentences the fused kernel's backward pass in bf16 is the slower one.
@@ -76,8 +76,7 @@ class Encoder:
             raise ValueError("its weights do not match its config.json")
         if hasattr(module, "pooler") and config.model_type != "albert":
             module.pooler = None
-        for parameter in module.parameters():
-            parameter.data = parameter.data.half().float()
+        _widen(module)
         pooling = folder / _POOLING_FILE
         first = pooling.is_file() and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
         return cls(module.to(best_device()).eval().requires_grad_(False), tokenizer, bool(first))
@@ -142,7 +141,26 @@ class Encoder:
             raise ValueError("its tokenizer does not match its weights")
         self.frame(2)
         with torch.no_grad():
-            self.module(inputs_embeds=table.weight[None, :4])
+            self.module(inputs_embeds=table.weight[None, :4].float())
+
+
+class _NarrowEmbedding(torch.nn.Embedding):
+    """Keeps its table, which is most of a multilingual encoder, in 16 bits."""
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        return super().forward(input).float()
+
+
+def _widen(module: Any) -> None:
+    """From 16 bits to 32, but for the word embeddings, which are only looked up."""
+    table = module.get_input_embeddings()
+    if type(table) is torch.nn.Embedding:
+        table.__class__ = _NarrowEmbedding
+    for part in module.modules():
+        if not isinstance(part, _NarrowEmbedding):
+            for tensor in (*part.parameters(recurse=False), *part.buffers(recurse=False)):
+                if tensor.is_floating_point():
+                    tensor.data = tensor.data.float()
 
 
 @dataclass(frozen=True)
@@ -163,18 +181,6 @@ def padded(rows: Sequence[Sequence[int]], filler: int = 0, multiple: int = 1) ->
     for place, row in enumerate(rows):
         table[place, : len(row)] = row
     return torch.from_numpy(table).to(best_device())
-
-
-def batches_by_length(lengths: Sequence[int], tokens: int = 2048) -> Iterator[list[int]]:
-    """Positions in batches of about `tokens` tokens, so that little work goes into padding."""
-    batch: list[int] = []
-    for position in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[position] > tokens:
-            yield batch
-            batch = []
-        batch.append(position)
-    if batch:
-        yield batch
 
 
 def masked_mean(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:

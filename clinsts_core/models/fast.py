@@ -1,15 +1,19 @@
-"""A model's twin whose encoders run in 8-bit integers, and how far its scores drift."""
+"""A model's twin whose encoders run in fewer bits (8 on a CPU, 16 on a GPU), and its drift."""
 
 from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
+import torch
 
 from clinsts_core.models.base import Model
 from clinsts_core.models.embeddings import SentenceEncoder
+from clinsts_core.models.encoder import best_device
 from clinsts_core.models.fine_tuned import FineTuned
 from clinsts_core.models.int8 import Int8Encoder
 from clinsts_core.pairs import TextPair
@@ -35,6 +39,33 @@ class Drift:
         return self.typical <= MOST_TYPICAL_SHARE * self.spread and self.largest <= MOST_DRIFT
 
 
+class MixedPrecisionEncoder(torch.nn.Module):
+    """Stands in for a transformers encoder, and runs its matrix products in 16 bits."""
+
+    def __init__(self, module: Any) -> None:
+        super().__init__()
+        self.module, self.config = module, module.config
+
+    def get_input_embeddings(self) -> Any:
+        return self.module.get_input_embeddings()
+
+    def forward(self, **inputs: Any) -> SimpleNamespace:
+        with torch.autocast(best_device().type, torch.float16):
+            output = self.module(**inputs)
+        return SimpleNamespace(
+            last_hidden_state=output.last_hidden_state.float(),
+            hidden_states=[states.float() for states in output.hidden_states or ()],
+        )
+
+
+def fast_bits() -> int:
+    return 8 if best_device().type == "cpu" else 16
+
+
+def _narrowed(module: Any) -> torch.nn.Module:
+    return Int8Encoder(module) if fast_bits() == 8 else MixedPrecisionEncoder(module)
+
+
 def accelerated(model: Model) -> Model:
     """Leaves `model` as it is. Raises `UnsupportedEncoderError` for an unknown architecture."""
     twin = copy.copy(model)
@@ -44,11 +75,11 @@ def accelerated(model: Model) -> Model:
         twin.forwards = {}
         for fold in range(len(twin.fold_weights)):
             network = twin.network(fold)
-            network.encoder = Int8Encoder(network.encoder)
+            network.encoder = _narrowed(network.encoder)
             twin.forwards[fold] = network
     for name, part in vars(model).items():
         if isinstance(part, SentenceEncoder):
-            encoder = replace(part.encoder, module=Int8Encoder(part.encoder.module))
+            encoder = replace(part.encoder, module=_narrowed(part.encoder.module))
             setattr(twin, name, replace(part, encoder=encoder))
     return twin
 

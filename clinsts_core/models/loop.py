@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -11,7 +12,8 @@ from torch import Tensor
 
 from clinsts_core.errors import InputError
 from clinsts_core.models.base import Floats, Indices
-from clinsts_core.models.encoder import batches_by_length, best_device
+from clinsts_core.models.batching import CPU_TRAINING_TOKENS, TokenBudget, map_by_length
+from clinsts_core.models.encoder import best_device
 from clinsts_core.models.inputs import PairInputs
 from clinsts_core.models.network import Network
 from clinsts_core.models.settings import Settings
@@ -46,24 +48,35 @@ def train(
     optimizer, schedule = _optimizer(network, settings, steps)
     weights = [weight for weight in network.parameters() if weight.requires_grad]
     labels, swapped = torch.from_numpy(scores).to(device), random.random(len(scores)) < 0.5
+    budget = TokenBudget(CPU_TRAINING_TOKENS)
+
+    def add_gradients(batch: list[int]) -> float:
+        """A batch that is over the budget goes through in parts, which sum to the same."""
+        optimizer.zero_grad()
+        tokens = len(batch) * max(inputs.lengths[row] for row in batch)
+        total = 0.0
+        for part in np.array_split(batch, min(math.ceil(tokens / budget.tokens), len(batch))):
+            with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bf16()):
+                outputs, _ = network(**inputs.batch(part.tolist(), swapped[part].tolist()))
+            loss = network.head.loss(outputs, labels[part.tolist()]) * (len(part) / len(batch))
+            total += _finite(loss.item())
+            torch.autograd.backward(loss)
+        return total
+
     step, shown_loss = 0, math.nan
     least_loss, kept_epoch, kept_weights = math.inf, epochs, None
     for epoch in range(1, epochs + 1):
         network.train()
         swapped = ~swapped
         for batch in _shuffled_batches(rows, inputs.lengths, settings.batch_size, random):
-            with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bf16()):
-                outputs, _ = network(**inputs.batch(batch, swapped[batch].tolist()))
-            loss = network.head.loss(outputs, labels[batch])
-            latest = _finite(loss.item())
-            torch.autograd.backward(loss)
+            latest = budget.attempt(partial(add_gradients, batch))
             torch.nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
             optimizer.step()
             schedule.step()
-            optimizer.zero_grad()
             shown_loss = latest + _LOSS_SMOOTHING * (shown_loss - latest) if step else latest
             step += 1
             progress.report(step / steps, f"{title}, epoch {epoch} of {epochs}", shown_loss)
+        optimizer.zero_grad()
         network.eval()
         if len(stopping_rows):
             held = torch.from_numpy(infer(network, inputs, stopping_rows)[0]).to(device)
@@ -82,12 +95,16 @@ def infer(
 ) -> tuple[Floats, Floats]:
     """The outputs and pooled states of at least one pair, in 32 bits."""
     wanted = np.arange(len(inputs.lengths)) if rows is None else rows
+
+    def run(batch: list[int]) -> tuple[Tensor, Tensor]:
+        with torch.no_grad():
+            return forward(**inputs.batch(wanted[batch].tolist()))
+
     order: list[int] = []
     results = []
-    for batch in batches_by_length([inputs.lengths[row] for row in wanted]):
+    for batch, result in map_by_length(run, [inputs.lengths[row] for row in wanted]):
         progress.report(len(order) / len(wanted), "Scoring")
-        with torch.no_grad():
-            results.append(forward(**inputs.batch(wanted[batch].tolist())))
+        results.append(result)
         order += batch
     outputs, states = (torch.cat(parts).cpu().numpy() for parts in zip(*results, strict=True))
     _finite(float(outputs.sum()))

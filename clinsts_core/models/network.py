@@ -31,6 +31,8 @@ class Network(nn.Module):
         # Frozen word embeddings are most of a multilingual encoder, so all folds share them.
         shared = {id(table): table} if settings.freeze_embeddings else {}
         self.encoder = copy.deepcopy(encoder.module, dict(shared))
+        if not shared:
+            self.encoder.float()
         for parameter in self.encoder.parameters():
             parameter.requires_grad_(id(parameter) not in shared)
         for module in self.encoder.modules():

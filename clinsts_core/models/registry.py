@@ -8,6 +8,7 @@ from pathlib import Path
 from clinsts_core.errors import InputError
 from clinsts_core.models import storage
 from clinsts_core.models.base import BASE_FOLDER, Model
+from clinsts_core.models.defaults import can_stand_on
 from clinsts_core.models.settings import Settings
 
 _CLASSES = {
@@ -19,13 +20,14 @@ _CLASSES = {
     "m-heads": "m_heads.MHeads",
     "voting": "voting.Voting",
     "best": "best.Best",
+    "distilled": "distilled.Distilled",
     "distribution": "classifier.Distribution",
     "graph": "graph.GraphModel",
 }
 
 
 def build_model(settings: Settings, base: Model | None = None) -> Model:
-    """An untrained model. `voting` and the medication graph can stand on a finished `base`."""
+    """An untrained model. `voting`, `distilled` and the graph can stand on a finished `base`."""
     if base is not None:
         settings = _settings_on(base, settings)
     model = base
@@ -50,18 +52,18 @@ def load_model(folder: Path) -> Model:
 
 def _settings_on(base: Model, settings: Settings) -> Settings:
     """A run on a base has the base's settings, since that is how its encoder was trained."""
-    adds_voting = settings.kind == "voting" and base.settings.kind != "voting"
+    adds_stage = can_stand_on(settings.kind, base.settings.kind)
     if base.settings.graph:
         raise InputError(
             "The base run already has the medication graph.", "Choose a run without it as the base."
         )
-    if not adds_voting and not settings.graph:
+    if not adds_stage and not settings.graph:
         raise InputError(
-            "A base run is only used to add voting or the medication graph to it.",
-            "Choose voting or the graph, or train without a base run.",
+            "A base run is only used to add voting or the medication graph to it, or to distil it.",
+            "Choose voting, the graph or (on a best run) distilled, or train without a base run.",
         )
     return base.settings.changed(
-        kind="voting" if adds_voting else base.settings.kind,
+        kind=settings.kind if adds_stage else base.settings.kind,
         folds=settings.folds if base.settings.folds == 1 else base.settings.folds,
         seed=settings.seed,
         graph=settings.graph,

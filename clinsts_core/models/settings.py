@@ -11,7 +11,15 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from clinsts_core.errors import InputError
 
 Kind = Literal[
-    "lexical", "bi-encoder", "cross-encoder", "classifier", "enhanced", "m-heads", "voting", "best"
+    "lexical",
+    "bi-encoder",
+    "cross-encoder",
+    "classifier",
+    "enhanced",
+    "m-heads",
+    "voting",
+    "best",
+    "distilled",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 

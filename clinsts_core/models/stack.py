@@ -1,18 +1,20 @@
-"""The last stage of `best`: joins its two members into a score, a class and an interval."""
+"""A last stage that joins one or two members into a score, a class and an interval."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clinsts_core.models import storage
-from clinsts_core.models.base import Floats
+from clinsts_core.models.base import Floats, Predictions
 from clinsts_core.models.calibration import CLASSES, ClassRule, choose_classes
 from clinsts_core.models.forest import Matrix
-from clinsts_core.pairs import TOP_SCORE
+from clinsts_core.models.lexical import identical
+from clinsts_core.pairs import TOP_SCORE, TextPair
 
 COVERAGE = 0.9
 _LEAST_DEVIATION = 0.1
@@ -30,10 +32,10 @@ class Stack:
     @classmethod
     def fit(cls, members: Matrix, truth: Floats) -> Stack:
         """`members` holds out-of-fold outputs."""
-        first, second = members[:, 0, 0], members[:, 1, 0]
+        first, second = members[:, 0, 0], members[:, -1, 0]
         gap = second - first
         share = float(np.clip(gap @ (truth - first) / max(float(gap @ gap), 1e-9), 0, 1))
-        weights = np.array([1 - share, share])
+        weights = np.array([1 - share, share])[: members.shape[1]]
         rule = ClassRule.fit(*_evidence(members, weights), truth)
         scores, _, deviations = cls(weights, rule, np.zeros(1))._estimate(members)
         # Conformal prediction: the error that 90% of new pairs, like these, will stay within.
@@ -45,7 +47,8 @@ class Stack:
         """A row for each pair: score, class, low, high, and the members' disagreement."""
         scores, probabilities, deviations = self._estimate(members)
         bounds = [scores - self.reach * deviations, scores + self.reach * deviations]
-        spread = members[:, :, 0].std(axis=1)
+        # One member has none to disagree with, so its own doubt stands in.
+        spread = members[:, :, 0].std(axis=1) if members.shape[1] > 1 else deviations
         rows = np.column_stack([scores, choose_classes(probabilities), *bounds, spread])
         return np.clip(rows, 0, TOP_SCORE)
 
@@ -65,6 +68,13 @@ class Stack:
     def from_arrays(cls, arrays: storage.Arrays) -> Stack:
         rule = ClassRule(**storage.under("rule", arrays))
         return cls(arrays["member_weights"], rule, arrays["reach"])
+
+
+def predictions_from(pairs: Sequence[TextPair], rows: Matrix) -> Predictions:
+    """`rows` are a stack's."""
+    rows[identical(pairs)] = [TOP_SCORE] * 4 + [0]
+    scores, classes, low, high, spread = np.ascontiguousarray(rows.T, dtype=np.float32)
+    return Predictions(scores, classes.astype(np.int64), low, high, spread)
 
 
 def _evidence(members: Matrix, weights: NDArray[np.float64]) -> tuple[Matrix, Matrix]:

@@ -48,11 +48,12 @@ def embed_cached(
 
 
 def with_cached_vectors(twin: Model, stored: VectorCache, folder: Path) -> Model:
-    """For the 8-bit twin of the model in `folder`, which is left as it is.
+    """For the fast twin of the model in `folder`, which is left as it is.
 
     In 32 bits a vector's last digits depend on its batch, so exact scores must use no cache.
     """
     from clinsts_core.models.embeddings import SentenceEncoder
+    from clinsts_core.models.fast import fast_bits
     from clinsts_core.models.int8 import largest_weight
 
     wrapped = copy.copy(twin)
@@ -61,7 +62,7 @@ def with_cached_vectors(twin: Model, stored: VectorCache, folder: Path) -> Model
     for name, part in vars(twin).items():
         if isinstance(part, SentenceEncoder):
             # A run never changes, so its folder stands for its encoder's revision.
-            space = ["8 bits", largest_weight(), str(folder), name]
+            space = [f"{fast_bits()} bits", largest_weight(), str(folder), name]
             setattr(wrapped, name, replace(part, source=cached(stored, space, part.compute)))
     return wrapped
 

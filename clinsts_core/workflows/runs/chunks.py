@@ -64,11 +64,10 @@ def _on_a_worker(
 
 
 def _load(folder: Path, exact: bool) -> Model:
-    from clinsts_core.models.encoder import best_device
     from clinsts_core.models.registry import load_model
 
     model = load_model(folder)
-    if exact or best_device().type != "cpu":
+    if exact:
         return model
     from clinsts_core.models.fast import accelerated
 

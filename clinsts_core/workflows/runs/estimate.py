@@ -6,6 +6,7 @@ import shutil
 from dataclasses import dataclass
 from itertools import cycle, islice
 
+from clinsts_core.models.settings import make_settings
 from clinsts_core.pairs import TextPair
 from clinsts_core.store import runs
 from clinsts_core.store.datasets import get_dataset
@@ -29,7 +30,7 @@ class TrainingEstimate:
 @requires(Role.RESEARCHER)
 def estimate_training(context: Context, request: TrainRequest) -> TrainingEstimate:
     """For a small CPU. It checks the settings, but not the name or the number of pairs."""
-    from clinsts_core.models.cost import estimate_cost
+    from clinsts_core.models.cost import DISTILLING_SHARE, estimate_cost
 
     base = None if request.base is None else get_run(context, request.base)
     settings = settings_of_request(request, base)
@@ -39,6 +40,11 @@ def estimate_training(context: Context, request: TrainRequest) -> TrainingEstima
             dataset = get_dataset(session, name)
             sample = runs.training_sample(session, dataset.id, _SAMPLE_PAIRS)
             pairs.extend(islice(cycle(sample), pair_totals(session, dataset).scored_train))
+    free = shutil.disk_usage(context.workspace.folder).free
+    if base is not None and settings.kind == "distilled" != base.kind:
+        cost = estimate_cost(make_settings(base.card.settings | {"kind": "distilled"}), pairs)
+        seconds = DISTILLING_SHARE * base.card.seconds
+        return TrainingEstimate(len(pairs), seconds, cost.disk_bytes, free)
     if base is not None:
         # A second stage costs about as much as the lexical model, and holds a copy of its base.
         settings = settings.changed(kind="lexical", folds=None)
@@ -47,5 +53,5 @@ def estimate_training(context: Context, request: TrainRequest) -> TrainingEstima
         pairs=len(pairs),
         seconds=cost.seconds,
         disk_bytes=cost.disk_bytes + (base.card.disk_bytes if base else 0),
-        free_bytes=shutil.disk_usage(context.workspace.folder).free,
+        free_bytes=free,
     )

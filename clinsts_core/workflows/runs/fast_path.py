@@ -1,4 +1,4 @@
-"""Chooses between 8-bit and 32-bit scoring for a run on this machine."""
+"""Chooses between fast and 32-bit scoring for a run on this machine."""
 
 from __future__ import annotations
 
@@ -34,18 +34,14 @@ class Choice(NamedTuple):
 def fastest_model(
     workspace: Workspace, name: str, upcoming: Sequence[TextPair], progress: Progress
 ) -> Choice:
-    """The run's 8-bit twin, unless that drifts from the 32-bit scores on its validation pairs.
+    """The run's fast twin, unless that drifts from the 32-bit scores on its validation pairs.
 
     A run with too few of those here, such as an imported one, is checked on `upcoming` pairs too.
     """
     model = model_of(workspace, name)
     if model.settings.kind == "lexical" or not upcoming:
         return Choice(model, exact=True)
-    from clinsts_core.models.encoder import best_device
-
-    if best_device().type != "cpu":
-        return Choice(model, exact=True)
-    from clinsts_core.models.fast import accelerated
+    from clinsts_core.models.fast import accelerated, fast_bits
     from clinsts_core.models.int8 import UnsupportedEncoderError
 
     try:
@@ -57,9 +53,9 @@ def fastest_model(
     if drift.is_acceptable:
         return Choice(twin, exact=False)
     note = (
-        f"Scored in 32 bits, which is slower: in 8 bits this run's scores drift by "
-        f"{drift.typical:.2g} typically and by up to {drift.largest:.2g}, which is too much beside "
-        f"their spread of {drift.spread:.2g}."
+        f"Scored in 32 bits, which is slower: in {fast_bits()} bits this run's scores drift "
+        f"by {drift.typical:.2g} typically and by up to {drift.largest:.2g}, which is too much "
+        f"beside their spread of {drift.spread:.2g}."
     )
     return Choice(model, True, note)
 
@@ -71,7 +67,7 @@ def _drift(
     upcoming: Sequence[TextPair],
     progress: Progress,
 ) -> Drift:
-    from clinsts_core.models.fast import Drift, measure_drift
+    from clinsts_core.models.fast import Drift, fast_bits, measure_drift
     from clinsts_core.models.int8 import largest_weight
 
     with workspace.read() as session:
@@ -79,7 +75,7 @@ def _drift(
         # A run that dropped its fold weights only looks its dev and test pairs up.
         own = runs.sample_of_predicted(session, run.id, OUT_OF_FOLD, CHECKED_PAIRS)
     pairs = [*own, *upcoming][:CHECKED_PAIRS]
-    versions = metadata.version("onnxruntime"), library_versions()
+    versions = metadata.version("onnxruntime"), library_versions(), fast_bits()
     file = workspace.cache_folder / f"drift-{key_of(run.folder, pairs, largest_weight(), versions)}"
     with suppress(OSError, ValueError, TypeError):
         return Drift(**json.loads(file.read_bytes()))

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from clinsts_core.errors import InputError
-from clinsts_core.models.defaults import resolve
+from clinsts_core.models.defaults import can_stand_on, resolve
 from clinsts_core.models.settings import Settings, make_settings
 from clinsts_core.pairs import Language
 from clinsts_core.store import runs
@@ -137,10 +137,11 @@ def parse_config(content: bytes, file_name: str) -> dict[str, Any]:
 
 
 def _check_base(base: RunSummary, settings: Settings, data: TrainingData) -> None:
-    if settings.kind not in (base.kind, "voting"):
+    if settings.kind != base.kind and not can_stand_on(settings.kind, base.kind):
         raise InputError(
             f"The base run '{base.name}' is {base.kind}, so it can't make a {settings.kind} run.",
-            f"Choose voting, or {base.kind} with the medication graph.",
+            f"Choose voting, or {base.kind} with the medication graph. Only a best run can be "
+            "distilled.",
         )
     if base.card.label_fingerprint != fingerprint_of(data.training):
         raise InputError(
