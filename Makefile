@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 CPU_TORCH = $(shell grep '^torch==' requirements.txt)+cpu
 
-.PHONY: run test lint install
+.PHONY: run test lint bench install
 
 run: $(INSTALLED)
 	$(BIN)/clinsts demo --if-empty
@@ -19,7 +19,15 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+bench: .venv/.peers
+	$(BIN)/python -m benchmarks.speed '$(or $(DATA),$(error Name the data folder: make bench DATA=FOLDER))' $(ARGS)
+
 install: $(INSTALLED)
+
+.venv/.peers: $(INSTALLED) benchmarks/speed/onnx-peer.txt
+	$(BIN)/pip install -qq --no-build-isolation -c requirements.txt -e '.[bench]'
+	$(BIN)/pip install -qq --no-deps --upgrade --target .venv/onnx-peer -r benchmarks/speed/onnx-peer.txt
+	touch $@
 
 # On Linux the usual torch brings gigabytes of CUDA. Without a GPU, look for the CPU build in
 # pip's own sources, then at PyTorch's; if neither has it, the usual one is installed after all.

@@ -25,7 +25,6 @@ def main() -> None:
     )
     parser.add_argument("--again", action="store_true", help="also train rows that have a result")
     parser.add_argument("--results", type=Path, default=Path("benchmarks/results/accuracy"))
-    parser.add_argument("--keep-models", action="store_true", help="save models beside the results")
     parser.add_argument("--docs", type=Path, help="put the tables into this Markdown file")
     options = parser.parse_args()
     if not options.data.is_dir():
@@ -42,7 +41,7 @@ def main() -> None:
     for row in chosen:
         if options.again or not result_path(options.results, row).exists():
             worker = multiprocessing.get_context("spawn").Process(
-                target=measure_row, args=(row, options.data, options.results, options.keep_models)
+                target=measure_row, args=(row, options.data, options.results)
             )
             worker.start()
             worker.join()

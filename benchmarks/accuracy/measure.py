@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import resource
 import shutil
 import sys
 import time
@@ -14,18 +13,26 @@ from typing import Any
 import numpy as np
 
 from benchmarks.accuracy.studies import MODELS, Labelled, load_study
+from benchmarks.usage import gpu_in_use, peak_bytes
 from clinsts_core.metrics import Scored, measure
 from clinsts_core.models.base import HeldOut, Model
-from clinsts_core.models.registry import build_model
+from clinsts_core.models.registry import build_model, load_model
 from clinsts_core.models.settings import make_settings
 from clinsts_core.progress import Progress
+
+# For the rows that stand on them, and for the speed table.
+_MODELS_KEPT = ("cross-encoder", "best", "distilled")
 
 
 def result_path(results: Path, row: str) -> Path:
     return results / f"{row.replace('/', '-')}.json"
 
 
-def measure_row(row: str, data: Path, results: Path, keep_model: bool) -> None:
+def model_path(results: Path, row: str) -> Path:
+    return result_path(results, row).with_suffix(".model")
+
+
+def measure_row(row: str, data: Path, results: Path) -> None:
     study, name = row.split("/")
     training, tests = load_study(study, data)
     pairs, labels = [pair for pair, _ in training], [score for _, score in training]
@@ -37,13 +44,14 @@ def measure_row(row: str, data: Path, results: Path, keep_model: bool) -> None:
         loads.append(os.getloadavg()[0])
         print(f"\r{row}: {fraction:4.0%} {message:40}", end="", file=sys.stderr)
 
-    model = build_model(make_settings(MODELS[name]))
+    teacher = load_model(model_path(results, f"{study}/best")) if name == "distilled" else None
+    model = build_model(make_settings(MODELS[name]), teacher)
     started, cpu_started = time.perf_counter(), time.process_time()
     held_out = model.fit(pairs, labels, Progress(listen), checkpoints=checkpoints)
     seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
     print(file=sys.stderr)
-    if keep_model:
-        model.save(path.with_suffix(".model"))
+    if name in _MODELS_KEPT:
+        model.save(model_path(results, row))
     result = {
         "settings": model.settings.model_dump(),
         "card": model.card(),
@@ -55,15 +63,15 @@ def measure_row(row: str, data: Path, results: Path, keep_model: bool) -> None:
         "tests": {title: _test(model, test) for title, test in tests.items()},
         "seconds": seconds,
         "cpu_seconds": cpu_seconds,
-        "peak_bytes": _peak_bytes(),
+        "peak_bytes": peak_bytes(),
+        "gpu": gpu_in_use(),
         "resumed": resumed,
         "busy": bool(np.mean(loads) > cpu_seconds / seconds + 0.5),
     }
     partial = path.with_suffix(".partial")
     partial.write_text(json.dumps(result), encoding="utf-8")
     partial.replace(path)
-    if not keep_model:
-        shutil.rmtree(checkpoints, ignore_errors=True)
+    shutil.rmtree(checkpoints, ignore_errors=True)
 
 
 def _held_out_pearson(held_out: HeldOut | None, labels: list[float]) -> float | None:
@@ -84,8 +92,3 @@ def _test(model: Model, test: Labelled) -> dict[str, Any]:
         result["coverage"] = float(np.mean((found.low <= truth) & (truth <= found.high)))
         result["width"] = float(np.mean(found.high - found.low))
     return result
-
-
-def _peak_bytes() -> int:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit

@@ -22,7 +22,7 @@ ROWS = [
     *(f"random/{model}" for model in MODELS),
     *(f"disjoint/{model}" for model in _MAIN_MODELS),
     *(f"small/{model}" for model in KINDS),
-    *(f"stsb/{model}" for model in _MAIN_MODELS),
+    *(f"stsb/{model}" for model in (*_MAIN_MODELS, "distilled")),
 ]
 TEST_TITLES = {
     "random": "ja-cr, random split",

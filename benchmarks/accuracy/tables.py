@@ -42,8 +42,9 @@ def render(data: Path, folder: Path) -> str:
     parts = [part for test in TEST_TITLES for part in _test_section(test, results)]
     parts += ["### What each addition gives", _additions(data, results)]
     parts.append(
-        "Training is CPU time, summed over threads. † marks a time taken on a busy machine, "
-        "‡ one that leaves out folds which an interrupted run had finished."
+        "Training is CPU time, summed over threads; that of `distilled` leaves out its teacher's. "
+        "† marks a time taken on a busy machine, and ‡ one that leaves out folds which an "
+        "interrupted run had finished."
     )
     return "\n\n".join(parts)
 
@@ -85,8 +86,9 @@ def _test_section(test: str, results: dict[str, Result]) -> Iterator[str]:
 
 
 def _time(result: Result) -> str:
-    seconds = result["cpu_seconds"]
+    seconds = result["seconds" if result.get("gpu") else "cpu_seconds"]
     shown = f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
+    shown += " on a GPU" * bool(result.get("gpu"))
     return shown + " †" * bool(result["busy"]) + " ‡" * bool(result["resumed"])
 
 

@@ -1,13 +1,10 @@
 """The peak memory of `clinsts score` on a file, and on one ten times as long.
 
-    python -m benchmarks.scoring.memory DATA [--rows 100000]
-
 It uses the lexical model, which is the smallest: growth would hide behind an encoder's weights.
 """
 
 from __future__ import annotations
 
-import argparse
 import os
 import subprocess
 import sys
@@ -16,7 +13,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.accuracy.studies import load_study
+from benchmarks.table import Row
+from benchmarks.usage import peak_bytes
 from clinsts_core.datasets.tables import write_table
+
+ROWS = 100_000
 
 
 def peak_megabytes(workspace: Path, *arguments: object) -> float:
@@ -31,31 +32,32 @@ def peak_megabytes(workspace: Path, *arguments: object) -> float:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"clinsts {arguments[0]} failed.")
-    return usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
+    return peak_bytes(usage) / 1e6
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--rows", type=int, default=100_000)
-    arguments = parser.parse_args()
-    _, tests = load_study("random", arguments.data)
+def measure(data: Path, work: Path) -> list[Row]:
+    _, tests = load_study("random", data)
     with TemporaryDirectory() as scratch:
         workspace, file = Path(scratch, "workspace"), Path(scratch, "pairs.csv")
-        labelled = arguments.data / "ja-cr" / "random-split.tsv"
+        labelled = data / "ja-cr" / "random-split.tsv"
         peak_megabytes(workspace, "import", labelled, "--dataset", "cr")
         peak_megabytes(workspace, "train", "--dataset", "cr", "--name", "lex")
         peaks = []
-        for count in (arguments.rows, 10 * arguments.rows):
+        for count in (ROWS, 10 * ROWS):
             # A number makes each sentence new, so that no cache can level off early.
             numbered = zip(range(count), cycle(tests["random"]))
             rows = ((f"{n} {first}", f"{n} {second}") for n, ((first, second), _) in numbered)
             write_table(file, ["sentence1", "sentence2"], rows)
             output = file.with_name("scored.csv")
             peaks.append(peak_megabytes(workspace, "score", "lex", file, "--output", output))
-            print(f"{count:,} pairs: {peaks[-1]:,.0f} MB")
-    print(f"Ten times the pairs take {peaks[1] / peaks[0]:.2f}× the memory.")
-
-
-if __name__ == "__main__":
-    main()
+    few, many = peaks
+    return [
+        Row(
+            f"peak memory of `score`, {10 * ROWS:,} pairs",
+            f"the same at {ROWS:,} pairs",
+            "within 1.2×",
+            "",
+            f"{many / few:.2f}× ({many:,.0f} MB against {few:,.0f} MB)",
+            many <= 1.2 * few,
+        )
+    ]

@@ -1,7 +1,5 @@
 """Mines 100,000 sentences: time, peak memory, and the search for the top band beside SimString.
 
-    python -m benchmarks.mining DATA [--sentences 100000] [--queries 1000]
-
 No public clinical corpus is this large, so one is made: each sentence joins the start of one real
 sentence to the end of another, and one in ten is a lightly edited copy of an earlier one.
 The peer is simstring-fast, with its in-memory database, 3-grams and cosine. It is given the same
@@ -10,7 +8,6 @@ forms, indexes all of them, and answers a sample of them, from which its whole t
 
 from __future__ import annotations
 
-import argparse
 import csv
 import json
 import os
@@ -24,6 +21,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from benchmarks.table import Row
+from benchmarks.usage import peak_bytes
 from clinsts_core.datasets.mining.cleaning import clean_document
 from clinsts_core.datasets.mining.neighbours import similar_pairs
 from clinsts_core.datasets.mining.ngrams import NgramIndex, comparable
@@ -31,6 +30,8 @@ from clinsts_core.datasets.mining.sampling import BAND_EDGES
 from clinsts_core.datasets.tables import write_table
 from clinsts_core.text.sentences import split_sentences
 
+SENTENCES = 100_000
+QUERIES = 1_000
 TOP_BAND = BAND_EDGES[-2]
 SHARE_OF_COPIES = 0.1
 SENTENCES_A_NOTE = 40
@@ -83,10 +84,9 @@ def whole_command(texts: list[str], folder: Path) -> str:
         report = json.loads(process.stdout.read() if process.stdout else "")
         usage = os.wait4(process.pid, 0)[2]
     seconds = time.perf_counter() - started
-    megabytes = usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
     return (
-        f"`clinsts mine`: {report['sentences']:,} sentences, {report['added']:,} pairs "
-        f"{[band['pairs'] for band in report['bins']]}, {seconds:.1f} s, {megabytes:,.0f} MB"
+        f"the whole `mine` command takes {seconds:.0f} s and {peak_bytes(usage) / 1e6:,.0f} MB "
+        f"for {report['added']:,} pairs"
     )
 
 
@@ -122,28 +122,26 @@ def peer_top_band(forms: list[str], queries: list[str]) -> tuple[dict[str, set[s
     return partners, indexing + (time.perf_counter() - started) * len(forms) / len(queries)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument("--sentences", type=int, default=100_000)
-    parser.add_argument("--queries", type=int, default=1_000)
-    options = parser.parse_args()
-    corpus = make_corpus(real_sentences(options.data), options.sentences)
+def measure(data: Path, work: Path) -> list[Row]:
+    corpus = make_corpus(real_sentences(data), SENTENCES)
     with TemporaryDirectory() as folder:
-        print(whole_command(list(corpus.values()), Path(folder)), flush=True)
+        command = whole_command(list(corpus.values()), Path(folder))
     forms = list(corpus)
-    queries = random.Random(0).sample(forms, min(options.queries, len(forms)))
+    queries = random.Random(0).sample(forms, QUERIES)
     ours, our_seconds = our_top_band(forms)
     theirs, their_seconds = peer_top_band(forms, queries)
     found = sum(len(ours[query] & theirs[query]) for query in queries)
     extra = sum(len(ours[query] - theirs[query]) for query in queries)
     total = sum(map(len, theirs.values()))
-    print(
-        f"Top band: {our_seconds:.1f} s against SimString's {their_seconds:,.0f} s, "
-        f"{their_seconds / our_seconds:.0f}× as fast. Of its {total:,} pairs for {len(queries):,} "
-        f"queries, {found:,} were found ({found / max(total, 1):.1%}), and {extra:,} that it lacks."
-    )
-
-
-if __name__ == "__main__":
-    main()
+    return [
+        Row(
+            f"mining {SENTENCES:,} sentences",
+            f"SimString (`simstring-fast`), reckoned from {QUERIES:,} queries",
+            "10×",
+            "50×",
+            f"{their_seconds / our_seconds:.0f}× ({our_seconds:.1f} s against "
+            f"{their_seconds:,.0f} s), finding {found:,} of its {total:,} top-band pairs and "
+            f"{extra:,} others; {command}",
+            their_seconds >= 10 * our_seconds,
+        )
+    ]

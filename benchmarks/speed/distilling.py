@@ -1,0 +1,40 @@
+"""Scores the ja-cr test pairs with `best` and with its student, both on the fast path."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from benchmarks.speed.models import distinct_test_pairs, pearson, trained
+from benchmarks.speed.timing import pairs_a_second
+from benchmarks.table import Row
+from clinsts_core.models.fast import accelerated
+from clinsts_core.pairs import TextPair
+from clinsts_core.text.profile import profile
+from clinsts_core.text.tokens import tokenize
+
+
+def speed_and_r(kind: str, data: Path, work: Path) -> tuple[float, float]:
+    model, (pairs, truth) = accelerated(trained(kind, data, work)), distinct_test_pairs(data)
+    scores: list[float] = []
+
+    def score_afresh(some: list[TextPair]) -> None:
+        profile.cache_clear()
+        tokenize.cache_clear()
+        scores[:] = model.predict(some).scores
+
+    return pairs_a_second(score_afresh, pairs, repeats=1), pearson(scores, truth)
+
+
+def measure(data: Path, work: Path) -> list[Row]:
+    (theirs, their_r), (ours, our_r) = (speed_and_r(k, data, work) for k in ("best", "distilled"))
+    return [
+        Row(
+            "scoring with `best` distilled",
+            "`best` itself, on its fast path",
+            "10×, r within 0.01",
+            "25×",
+            f"{ours / theirs:.1f}× ({ours:,.0f} pairs a second against {theirs:,.0f}); "
+            f"r {our_r:.3f} against {their_r:.3f}",
+            ours >= 10 * theirs and their_r - our_r <= 0.01,
+        )
+    ]

@@ -1,0 +1,72 @@
+"""Fine-tunes the default cross-encoder on a sample of ja-cr, with ClinSTS and with the peer.
+
+Both get the same encoder, pairs, epochs, batch size, learning rate, token limit, precision and
+threads. The peer trains on the nine tenths that ClinSTS does not hold out. Times include loading.
+"""
+
+from __future__ import annotations
+
+import json
+import random
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from benchmarks.accuracy.studies import load_study
+from benchmarks.speed.models import distinct_test_pairs, pearson
+from benchmarks.speed.timing import in_own_process
+from benchmarks.table import Row
+from benchmarks.usage import peak_bytes
+from clinsts_core.models.hub import locate_encoder
+from clinsts_core.models.loop import has_fast_bf16
+from clinsts_core.models.registry import build_model
+from clinsts_core.models.settings import make_settings
+
+PAIRS = 1000
+# A lower r than the peer's by no more than this is the same r.
+SAME_R = 0.002
+
+
+def fine_tune(task: dict[str, Any]) -> dict[str, Any]:
+    model = build_model(make_settings({"kind": "cross-encoder"}))
+    started = time.perf_counter()
+    held_out = model.fit(task["pairs"], task["scores"])
+    used = {"seconds": time.perf_counter() - started, "peak_bytes": peak_bytes()}
+    found = {"scores": model.predict(task["test"]).scores.tolist()}
+    return used | found | {"held": held_out.indices.tolist(), **model.settings.model_dump()}
+
+
+def measure(data: Path, work: Path) -> list[Row]:
+    sample = random.Random(0).sample(load_study("random", data)[0], PAIRS)
+    test, truth = distinct_test_pairs(data)
+
+    def task(left_out: list[int]) -> dict[str, Any]:
+        kept = [example for row, example in enumerate(sample) if row not in left_out]
+        return {"pairs": [p for p, _ in kept], "scores": [s for _, s in kept], "test": test}
+
+    ours = in_own_process(__name__, task([]))
+    same = {name: ours[name] for name in ("epochs", "batch_size", "learning_rate", "max_tokens")}
+    same |= {"folder": str(locate_encoder(ours["encoder"])), "bf16": has_fast_bf16()}
+    same |= {"work": "fine_tune", "threads": torch.get_num_threads()}
+    theirs = in_own_process("benchmarks.speed.peer", task(ours["held"]) | same)
+    speed, memory = theirs["seconds"] / ours["seconds"], ours["peak_bytes"] / theirs["peak_bytes"]
+    our_r, their_r = pearson(ours["scores"], truth), pearson(theirs["scores"], truth)
+    return [
+        Row(
+            f"fine-tuning on {PAIRS:,} pairs to the same test r",
+            f"sentence-transformers {theirs['version']}, `CrossEncoderTrainer`",
+            "2×, in half the peak memory",
+            "3×",
+            f"{speed:.2f}× ({ours['seconds']:.0f} s against {theirs['seconds']:.0f} s), in "
+            f"{memory:.2f} of the memory ({ours['peak_bytes'] / 1e9:.1f} GB against "
+            f"{theirs['peak_bytes'] / 1e9:.1f} GB); r {our_r:.3f} against {their_r:.3f}",
+            speed >= 2 and memory <= 0.5 and our_r >= their_r - SAME_R,
+        )
+    ]
+
+
+if __name__ == "__main__":
+    print(json.dumps(fine_tune(json.load(sys.stdin))))
