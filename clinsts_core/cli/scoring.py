@@ -96,7 +96,7 @@ def score(
         counts = {"rows": scored.rows, "unscored": scored.unscored}
         print_json({**counts, "exact": scored.exact, "warnings": scored.notes})
     else:
-        say(f"Scored {scored.rows - scored.unscored:,} pairs into {output}.")
+        say(f"Pairs scored into {output}: {scored.rows - scored.unscored:,}.")
 
 
 def _print_prediction(result: dict[str, float], as_json: bool) -> None:
