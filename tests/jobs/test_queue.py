@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from datetime import timedelta
 
 import pytest
@@ -113,6 +115,39 @@ def test_a_job_that_keeps_losing_its_worker_fails(context, queued):
         claim(context.workspace, silent_for=2 * queue.SILENCE)
         statuses.append(jobs.get_job(context, job_id).status)
     assert statuses == ["queued", "queued", "failed"]
+
+
+CLAIM_UNTIL_EMPTY = """
+import sys
+from clinsts_core.store import jobs
+from clinsts_core.workflows.context import open_context
+workspace = open_context().workspace
+print(flush=True)
+sys.stdin.read()
+while True:
+    with workspace.write() as session:
+        job = jobs.claim_next(session)
+    if job is None:
+        break
+    print(job.id)
+"""
+
+
+def test_four_processes_never_claim_one_job_twice(context, queued):
+    ids = [queued(lambda *_: {}) for _ in range(100)]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    command = [sys.executable, "-c", CLAIM_UNTIL_EMPTY]
+    processes = [subprocess.Popen(command, text=True, **pipes) for _ in range(4)]
+    for process in processes:
+        process.stdout.readline()
+    for process in processes:
+        process.stdin.close()
+    claimed = []
+    for process in processes:
+        with process:
+            claimed += map(int, process.stdout.read().split())
+            assert (process.stderr.read(), process.wait()) == ("", 0)
+    assert sorted(claimed) == ids
 
 
 def test_the_worker_runs_jobs_in_another_process_and_then_signs_off(context, cli):

@@ -4,12 +4,17 @@ import sqlite3
 import threading
 import zipfile
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
 from clinsts_core import config
+from clinsts_core.datasets.incoming import NewPair
 from clinsts_core.store import health, jobs
+from clinsts_core.store.tables import all_tables
 from clinsts_core.store.workspace import DATABASE_FILE, Workspace
+from clinsts_core.workflows.analysis.map_settings import MapSettings
+from clinsts_core.workflows.analysis.maps import make_map
 from clinsts_core.workflows.backup import back_up
 from clinsts_core.workflows.datasets.adding import add_pairs
 from clinsts_core.workflows.runs.training import TrainRequest, train_run
@@ -55,6 +60,39 @@ def test_a_restored_workspace_has_the_same_ratings_and_runs(context, cli, tmp_pa
     elsewhere = ("--workspace", tmp_path / "elsewhere")
     assert cli("restore", tmp_path / "b.zip", "--json", *elsewhere).json == expected
     assert state(*elsewhere) == before
+
+
+def test_every_row_moves_from_sqlite_to_the_configured_database_and_back(
+    context, cli, tmp_path, monkeypatch
+):
+    def rows(workspace):
+        with workspace.read() as session:
+            return {
+                table.name: sorted(map(tuple, session.execute(table.select())), key=repr)
+                for table in all_tables().sorted_tables
+                # Each move adds to it.
+                if table.name != "audit_log"
+            }
+
+    with closing(Workspace(tmp_path / "first")) as first:
+        on_sqlite = replace(context, workspace=first)
+        add_pairs(on_sqlite, "ward", [*rated_pairs(40), NewPair("血圧 10³", "発熱なし 🙂")])
+        train_run(on_sqlite, TrainRequest("lex", ["ward"]))
+        make_map(on_sqlite, "lex", MapSettings(embedding="lexical", projection="pca"))
+        back_up(on_sqlite, tmp_path / "there.zip")
+        expected = rows(first)
+    assert sum(map(bool, expected.values())) >= 10
+
+    assert cli("restore", tmp_path / "there.zip").status == 0
+    assert rows(context.workspace) == expected
+    assert cli("score", "lex", "--pair", "a b", "a c").status == 0
+    assert cli("backup", tmp_path / "back.zip").status == 0
+    assert add_pairs(context, "new ids still work", rated_pairs(45)).added == 45
+
+    monkeypatch.delenv(config.DATABASE_VARIABLE, raising=False)
+    assert cli("restore", tmp_path / "back.zip", "--workspace", tmp_path / "last").status == 0
+    with closing(Workspace(tmp_path / "last")) as last:
+        assert rows(last) == expected
 
 
 def test_a_workspace_in_use_is_replaced_only_when_told_and_is_kept_first(context, cli, backup):
