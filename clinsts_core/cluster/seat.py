@@ -48,7 +48,8 @@ class Seat:
     def leave(self) -> None:
         """Stops the worker's task, and has it delete its copies."""
         self._left = True
-        with suppress(OSError, RuntimeError):
+        # A client that has closed raises a bare Exception, and holds nothing any more.
+        with suppress(Exception):
             if futures := [future for future in (self._lease, self._call) if future is not None]:
                 self._client.cancel(futures)
 

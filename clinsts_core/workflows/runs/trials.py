@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clinsts_core.cluster.configured import configured_cluster
-from clinsts_core.models.defaults import resolve
+from clinsts_core.models.defaults import resolve, student_encoder
 from clinsts_core.models.settings import Settings
 from clinsts_core.pairs import TextPair
 from clinsts_core.progress import Progress
@@ -145,8 +145,12 @@ def _encoders_of(settings: Settings, material: _Material) -> list[str]:
     if settings.kind == "lexical":
         return []
     texts = [text for pair in material.pairs or material.targets for text in pair]
-    settings = resolve(settings, detect_language(texts), len(material.pairs))
-    return [name for name in (settings.encoder, settings.sentence_encoder) if name]
+    language = detect_language(texts)
+    settings = resolve(settings, language, len(material.pairs))
+    names = [settings.encoder, settings.sentence_encoder]
+    if settings.kind == "distilled":
+        names.append(student_encoder(settings.sentence_encoder or "", language)[0])
+    return [name for name in names if name]
 
 
 def _on_a_worker(
