@@ -6,7 +6,7 @@ from clinsts_core.ui.i18n import t
 from clinsts_core.ui.layout import empty_state, page_header
 from clinsts_core.ui.pickers import pick_name, remember_choice
 from clinsts_core.ui.rating.card import rating_card
-from clinsts_core.ui.rating.start import start_panel
+from clinsts_core.ui.rating.start import linked_dataset, start_panel
 from clinsts_core.ui.session import current_context
 from clinsts_core.ui.text import text_table
 from clinsts_core.workflows.context import Role
@@ -15,8 +15,11 @@ from clinsts_core.workflows.rating import desk
 context = current_context()
 may_start = context.actor.role.allows(Role.RESEARCHER)
 studies = {study.name: study for study in desk.my_studies(context)}
+linked = next((study for study in studies.values() if study.dataset == linked_dataset()), None)
+if linked:
+    remember_choice("study", linked.name)
 
-if not studies:
+if not studies or (may_start and linked_dataset()):
     page_header(t("annotate.title"), t("annotate.start_lead") if may_start else "")
     if may_start:
         start_panel(context)

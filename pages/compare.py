@@ -3,13 +3,22 @@
 import streamlit as st
 
 from clinsts_core.ui.analysis import comparing, experiments, scoring
-from clinsts_core.ui.analysis.common import figure_format_control
-from clinsts_core.ui.lag import lag_allowed
-from clinsts_core.ui.layout import empty_state, page_header
+from clinsts_core.ui.charts import figure_format_control
+from clinsts_core.ui.layout import open_tab, page_header
 from clinsts_core.ui.messages import errors_shown, notice
+from clinsts_core.ui.pickers import no_runs_yet
 from clinsts_core.ui.session import current_context
 from clinsts_core.workflows.analysis.comparing import match_runs
 from clinsts_core.workflows.runs.catalog import list_runs
+
+TABS = (
+    "Leaderboard",
+    "Errors",
+    "Disagreements",
+    "Score pairs",
+    "Training matrix",
+    "Learning curve",
+)
 
 context = current_context()
 page_header("Compare", "Whether one run is really better than another, on pairs that neither saw.")
@@ -20,26 +29,14 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     metric = comparing.pick_metric()
     figure_format_control()
 
-tabs = st.tabs(
-    ["Leaderboard", "Errors", "Disagreements", "Score pairs", "Training matrix", "Learning curve"],
-    key="compare.tab",
-    on_change="rerun",
-)
-leaderboard, errors, gaps, score, matrix, curve = tabs
-
-with next(tab for tab in tabs if tab.open), lag_allowed(context) as context:
-    if matrix.open:
+with open_tab(TABS, "compare.tab") as tab:
+    if tab == "Training matrix":
         experiments.matrix_tab(context, metric)
-    elif curve.open:
+    elif tab == "Learning curve":
         experiments.curve_tab(context, metric)
     elif not runs:
-        empty_state(
-            "There are no trained runs yet",
-            "Train a model on a labelled dataset, or load the demo on the Home page.",
-            page="train",
-            action="Train a model",
-        )
-    elif score.open:
+        no_runs_yet()
+    elif tab == "Score pairs":
         scoring.typed_pair(context, runs)
         scoring.uploaded_file(context, runs)
     elif not names:
@@ -49,11 +46,11 @@ with next(tab for tab in tabs if tab.open), lag_allowed(context) as context:
             comparison = match_runs(context, names, split)
             for note in comparison.notes:
                 notice(note, "warning")
-            if errors.open:
+            if tab == "Errors":
                 comparing.errors_tab(context, comparison)
-            elif gaps.open:
+            elif tab == "Disagreements":
                 comparing.gaps_tab(context, comparison)
             else:
                 comparing.leaderboard_tab(context, comparison, metric)
-    if runs and leaderboard.open:
+    if runs and tab == "Leaderboard":
         comparing.all_runs(context, runs)

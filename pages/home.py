@@ -5,7 +5,7 @@ import streamlit as st
 from clinsts_core.ui.home.contents import contents
 from clinsts_core.ui.home.demo import demo_card
 from clinsts_core.ui.home.guide import loop_cards, next_step_card
-from clinsts_core.ui.jobs import job_panel
+from clinsts_core.ui.jobs import show_unfinished
 from clinsts_core.ui.layout import page_header
 from clinsts_core.ui.session import current_context
 from clinsts_core.workflows.demo import DEMO_JOB
@@ -28,9 +28,7 @@ with left:
 with right:
     demo_card(context, loading=any(job.kind == DEMO_JOB and job.is_active for job in jobs))
 
-for job in jobs:
-    if job.is_active or (job is jobs[0] and job.status == "failed"):
-        job_panel(context, job.id)
+show_unfinished(context, jobs)
 
 if overview.datasets or overview.runs:
     contents(overview)

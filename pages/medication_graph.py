@@ -1,10 +1,8 @@
 """Medication graph: two drugs, the path between them, and the arithmetic."""
 
-import streamlit as st
-
 from clinsts_core.medication.rules import NOT_ADVICE
 from clinsts_core.ui.lag import lag_allowed
-from clinsts_core.ui.layout import empty_state, page_header
+from clinsts_core.ui.layout import empty_state, open_tab, page_header
 from clinsts_core.ui.medication.covered import TAB_KEY, TABS, covered_tab
 from clinsts_core.ui.medication.explorer import graph_tab, open_on_example
 from clinsts_core.ui.medication.lexicon import lexicon_tab
@@ -16,12 +14,10 @@ page_header("Medication graph", NOT_ADVICE)
 
 with lag_allowed(context) as context:
     chosen = pick_graph(context)
-on_graph, on_covered, on_lexicon = st.tabs(TABS, key=TAB_KEY, on_change="rerun")
-if on_lexicon.open:
-    with on_lexicon:
+with open_tab(TABS, TAB_KEY) as tab:
+    if tab == "Parser and lexicon":
         lexicon_tab(context)
-elif chosen is None or not chosen[0].own.rated:
-    with on_covered if on_covered.open else on_graph:
+    elif chosen is None or not chosen[0].own.rated:
         empty_state(
             "There are no rated prescriptions here yet",
             "The graph is made of scored training pairs in which each sentence prescribes one "
@@ -29,12 +25,10 @@ elif chosen is None or not chosen[0].own.rated:
             "datasets",
             "Import pairs",
         )
-else:
-    graph, rules = chosen
-    open_on_example(context, graph)
-    if on_covered.open:
-        with on_covered:
-            covered_tab(context, graph)
     else:
-        with on_graph:
+        graph, rules = chosen
+        open_on_example(context, graph)
+        if tab == "Graph":
             graph_tab(context, graph, rules)
+        else:
+            covered_tab(context, graph)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
@@ -11,8 +12,7 @@ from clinsts_core.palette import CATEGORICAL
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-# A page may set this to "svg", for the button that saves a figure.
-FIGURE_FORMAT_KEY = "figure_format"
+_FORMAT_KEY = "figure_format"
 _MARGINS = {"l": 8, "r": 8, "t": 36, "b": 8}
 
 
@@ -26,10 +26,27 @@ def show_chart(figure: Figure, *, key: str | None = None, **options: Any) -> Any
     buttons = ["zoom2d", "pan2d", "resetScale2d", "toImage"]
     if options.get("on_select", "ignore") != "ignore":
         buttons = ["lasso2d", "select2d", *buttons]
-    image_format = st.session_state.get(FIGURE_FORMAT_KEY) or "png"
+        # Left unset, these are added after the first drawing, whose end can undo them again.
+        layout.dragmode = layout.dragmode or "pan"
+        layout.hovermode = layout.hovermode or "closest"
+        layout.clickmode = "event" if layout.dragmode == "lasso" else "event+select"
+    image_format = st.session_state.get(_FORMAT_KEY) or "png"
     config = {
         "displaylogo": False,
         "modeBarButtons": [buttons],
         "toImageButtonOptions": {"format": image_format, "scale": 3, "filename": "figure"},
     }
     return st.plotly_chart(figure, key=key, config=config, **options)
+
+
+def figure_format_control(on_change: Callable[[], None] | None = None) -> None:
+    st.segmented_control(
+        "Save figures as",
+        ("png", "svg"),
+        default="png",
+        required=True,
+        format_func=str.upper,
+        key=_FORMAT_KEY,
+        on_change=on_change or "rerun",
+        help="Point at a figure and press the camera above it.",
+    )

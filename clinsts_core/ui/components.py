@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def mount(name: str, *, key: str, data: object = None, **options: Any) -> ComponentResult:
-    """Shows the component made of <name>.js, .css and .html. Users' text belongs in `data`."""
+    """Shows the component in the folder <name>. Users' text belongs in `data`."""
     return _component(name)(key=key, data=data, **options)
 
 
@@ -27,5 +27,6 @@ def _component(name: str) -> ComponentRenderer:
 
 
 def _read(name: str, suffix: str) -> str | None:
-    path = asset_path("components", f"{name}.{suffix}")
-    return path.read_text(encoding="utf-8") if path.exists() else None
+    """A component is one script and one sheet, so a folder's files are joined."""
+    paths = sorted(asset_path("components", name).glob(f"*.{suffix}"))
+    return "\n".join(path.read_text(encoding="utf-8") for path in paths) or None

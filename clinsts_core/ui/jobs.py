@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 
 import streamlit as st
@@ -29,6 +29,22 @@ def job_panel(context: Context, job_id: int) -> jobs.JobView:
             _outcome(job)
             _loss_curve(job_id, jobs.job_log(context, job_id))
     return job
+
+
+def watch_jobs(
+    context: Context, kind: str, wanted: Callable[[jobs.JobView], bool] = lambda _job: True
+) -> list[jobs.JobView]:
+    """Shows those that need attention. Returns all, the newest first."""
+    found = sorted(filter(wanted, jobs.list_jobs(context, [kind])), key=lambda job: -job.id)
+    show_unfinished(context, found)
+    return found
+
+
+def show_unfinished(context: Context, newest_first: Sequence[jobs.JobView]) -> None:
+    """The active jobs, and the newest if it failed."""
+    for job in newest_first:
+        if job.is_active or (job is newest_first[0] and job.status == "failed"):
+            job_panel(context, job.id)
 
 
 @st.fragment(run_every=_SECONDS_BETWEEN_LOOKS)

@@ -1,8 +1,9 @@
-"""The frame of a page: its header, its empty state and its links to other pages."""
+"""The frame of a page: its header, its tabs, its empty state and its links to other pages."""
 
 from __future__ import annotations
 
-from typing import NoReturn
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import streamlit as st
 
@@ -13,6 +14,16 @@ def page_header(title: str, lead: str = "") -> None:
     st.title(plain(title), anchor=False)
     if lead:
         st.html(f'<p class="cs-lead">{as_html(lead)}</p>')
+
+
+@contextmanager
+def open_tab(labels: Iterable[str], key: str, default: str | None = None) -> Iterator[str]:
+    """Draws tabs, enters the open one and gives its label. The others cost nothing."""
+    names = list(labels)
+    tabs = st.tabs(names, default=default, key=key, on_change="rerun")
+    name, tab = next((name, tab) for name, tab in zip(names, tabs, strict=True) if tab.open)
+    with tab:
+        yield name
 
 
 def empty_state(title: str, advice: str, page: str | None = None, action: str = "") -> None:
@@ -31,10 +42,6 @@ def page_link(page: str, label: str = "", **query: str) -> None:
         icon_position="right",
         query_params=query,
     )
-
-
-def go_to(page: str, **query: str) -> NoReturn:
-    st.switch_page(page_script(page), query_params=query)
 
 
 def page_script(page: str) -> str:

@@ -52,3 +52,12 @@ def errors_shown() -> Iterator[None]:
         yield
     except ClinSTSError as error:
         show_error(error)
+
+
+@contextmanager
+def then_refresh(done: str) -> Iterator[None]:
+    """Shows an error in place, or else `done` on the refreshed page."""
+    with errors_shown():
+        yield
+        flash(done)
+        st.rerun()

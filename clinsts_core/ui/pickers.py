@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 import streamlit as st
@@ -12,6 +13,8 @@ from clinsts_core.ui.layout import empty_state
 from clinsts_core.workflows.context import Context
 
 if TYPE_CHECKING:
+    from streamlit.delta_generator import DeltaGenerator
+
     from clinsts_core.workflows.datasets.managing import DatasetSummary
     from clinsts_core.workflows.runs.catalog import RunSummary
 
@@ -19,8 +22,8 @@ DEMO_NOTE = "synthetic, model-labelled"
 _PICKER_WIDTH = 420
 
 
-def pick_dataset(context: Context, label: str = "Dataset") -> DatasetSummary:
-    """With no dataset to pick, it says what to do and ends the page."""
+def pick_dataset(context: Context, place: DeltaGenerator | None = None) -> DatasetSummary:
+    """With no dataset to pick, it says what to do, across the whole page, and ends it."""
     from clinsts_core.workflows.datasets.managing import list_datasets
 
     datasets = {dataset.name: dataset for dataset in list_datasets(context)}
@@ -28,33 +31,35 @@ def pick_dataset(context: Context, label: str = "Dataset") -> DatasetSummary:
         advice = "Import a file of sentence pairs, or load the demo on the Home page."
         empty_state("There are no datasets yet", advice, "datasets", "Import pairs")
         st.stop()
-    name = pick_name(
-        label, list(datasets), "dataset", lambda name: with_demo_note(name, datasets[name].is_demo)
-    )
-    return datasets[name]
+    titles = {name: with_demo_note(name, dataset.is_demo) for name, dataset in datasets.items()}
+    with place or nullcontext():
+        return datasets[pick_name("Dataset", list(titles), "dataset", titles.__getitem__)]
 
 
-def pick_run(context: Context, label: str = "Run") -> RunSummary:
-    """With no run to pick, it says what to do and ends the page."""
+def pick_run(context: Context, place: DeltaGenerator | None = None) -> RunSummary:
+    """With no run to pick, it says what to do, across the whole page, and ends it."""
     from clinsts_core.workflows.runs.catalog import list_runs
 
     runs = {run.name: run for run in list_runs(context)}
     if not runs:
-        advice = "Train a model on a labelled dataset, or load the demo on the Home page."
-        empty_state("There are no trained runs yet", advice, "train", "Train a model")
+        no_runs_yet()
         st.stop()
-    return runs[
-        pick_name(label, list(runs), "run", lambda name: with_demo_note(name, runs[name].is_demo))
-    ]
+    titles = {name: with_demo_note(name, run.is_demo) for name, run in runs.items()}
+    with place or nullcontext():
+        return runs[pick_name("Run", list(titles), "run", titles.__getitem__)]
+
+
+def no_runs_yet() -> None:
+    advice = "Train a model on a labelled dataset, or load the demo on the Home page."
+    empty_state("There are no trained runs yet", advice, "train", "Train a model")
 
 
 def pick_name(
     label: str, names: Sequence[str], key: str, describe: Callable[[str], str] = str
 ) -> str:
     """The choice holds across pages, and `?key=` in the address keeps it through a reload."""
-    widget_key, memory_key = f"picker.{key}", f"picked.{key}"
-    wishes = (st.query_params.get(key), st.session_state.get(memory_key), names[0])
-    chosen = next(name for name in wishes if name is not None and name in names)
+    widget_key = f"picker.{key}"
+    chosen = last_choice(key, names) or names[0]
     st.session_state[widget_key] = chosen
     remember_choice(key, chosen)
     st.selectbox(
@@ -66,6 +71,12 @@ def pick_name(
         width=_PICKER_WIDTH,
     )
     return chosen
+
+
+def last_choice(key: str, names: Sequence[str]) -> str | None:
+    """The one of these that a link points at, else that was last picked on any page."""
+    wishes = (st.query_params.get(key), st.session_state.get(f"picked.{key}"))
+    return next((name for name in wishes if name in names), None)
 
 
 def remember_choice(key: str, name: str) -> None:

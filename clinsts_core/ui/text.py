@@ -10,13 +10,17 @@ from html import escape
 import streamlit as st
 
 from clinsts_core.palette import CATEGORICAL, translucent
+from clinsts_core.text.differences import differing_spans
 
+# Streamlit wraps a cell's text only in rows that are more than 64 pixels high.
+WRAPPING_ROW_HEIGHT = 66
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Emoji codes, arrows and bare links are found after escapes are undone. An empty colour span
 # in the middle of each is invisible, and hides it.
 _INSIDE_SHORTHAND = re.compile(r"(?<=:)(?=\S)|(?<=[-<>~])(?=[-=>])|(?<=www)(?=\.)|(?=@)", re.I)
 _EMPTY_SPAN = ":gray[]"
-_LONG_CELL = 28
+_PHRASE_CELL, _LONG_CELL = 16, 28
+_ORANGE = 1
 _JAPANESE = re.compile("[\u3040-\u30ff\u4e00-\u9fff]")
 
 
@@ -77,6 +81,14 @@ def sentence_pair(
     st.html(f'<div class="cs-pair">{sentences}{footer}</div>')
 
 
+def differing_pair(first: str, second: str, caption: str) -> None:
+    one, other = (
+        [Mark(start, end, _ORANGE) for start, end in spans]
+        for spans in differing_spans(first, second)
+    )
+    sentence_pair(first, second, (one, other), caption)
+
+
 def text_table(rows: Sequence[Mapping[str, object]]) -> None:
     """A short table whose sentences wrap. Long tables belong in st.dataframe."""
     if not rows:
@@ -114,6 +126,8 @@ def _cell(tag: str, value: object, numeric: bool) -> str:
     attributes = ' class="cs-number"' if numeric else _language_attribute(text)
     if not numeric and len(text) > _LONG_CELL:
         attributes += ' class="cs-long"'
+    elif not numeric and tag == "td" and len(text) > _PHRASE_CELL:
+        attributes += ' class="cs-phrase"'
     return f"<{tag}{attributes}>{as_html(text)}</{tag}>"
 
 

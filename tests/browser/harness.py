@@ -25,7 +25,7 @@ IS_STILL = """async () => {
         all('[data-testid=stApp][data-test-script-state=notRunning]').length
         && !all('[data-testid=stSkeleton], [data-stale=true]').length;
     const layout = () => JSON.stringify(
-        all('[data-testid=stElementContainer], details, [role=dialog], .main-svg')
+        all('[data-testid=stElementContainer], details, [role=dialog], .nsewdrag')
             .map(element => element.getBoundingClientRect()));
     const first = isDrawn() && layout();
     for (let frame = 0; frame < 4; frame++) {
@@ -198,9 +198,13 @@ def download(page, control):
 
 def click_on_plot(page, place, hover_text):
     """Plotly clicks whatever it last found under the mouse, and looks only now and then."""
-    page.mouse.move(*place)
-    expect(page.locator(".hovertext").first).to_contain_text(hover_text)
-    settle(page)
+
+    def hovers():
+        page.mouse.move(*place)
+        settle(page)
+        return page.locator(".hovertext", has_text=hover_text).count()
+
+    wait_until(hovers)
     page.mouse.down()
     page.mouse.up()
 

@@ -10,7 +10,7 @@ from clinsts_core.workflows.accounts.people import add_account
 from clinsts_core.workflows.context import Role
 from clinsts_core.workflows.datasets.adding import Destination, add_pairs
 from clinsts_core.workflows.rating import checks, guidelines, studies
-from tests.browser.harness import open_from_menu, press, sign_in
+from tests.browser.harness import fill, open_from_menu, press, settle, sign_in, wait_until
 from tests.rating.team import STUDY, add_numbered_pairs, number_in, start_study, stored_ratings
 
 PASSWORD = "a long test phrase"
@@ -48,6 +48,18 @@ def rate(page, score):
 
 def scores(workspace, rater="rater-a"):
     return [(int(row.key), row.score) for row in stored_ratings(workspace) if row.rater == rater]
+
+
+def retype_first_label(page, text):
+    # The table is a canvas. Enter opens the selected cell's editor.
+    page.get_by_test_id("stDataFrame").first.click(position={"x": 150, "y": 52}, delay=100)
+    expect(page.get_by_test_id("glide-cell-1-0").first).to_have_attribute("aria-selected", "true")
+    page.keyboard.press("Enter")
+    page.locator("#portal textarea").fill(text)
+    changes = page.activity.changes
+    page.keyboard.press("Enter")
+    # It sends an edit only after a pause.
+    wait_until(lambda: settle(page) or page.activity.changes > changes)
 
 
 def test_two_raters_work_at_once_through_to_adjudication_and_export(
@@ -228,11 +240,20 @@ def test_practice_flags_and_a_new_guideline_in_japanese(context, workspace, serv
     press(lead, "Answer")
     expect(lead.get_by_text("The inbox is empty")).to_be_visible()
     press(lead, "Guideline", "tab")
-    lead.get_by_label("Introduction").first.fill("Mind the dose.")
+    fill(lead, "Introduction", "Mind the dose.", "Tab")
+    retype_first_label(lead, "Nothing alike")
+    open_from_menu(lead, "Home")
+    open_from_menu(lead, "Studies")
+    press(lead, "Guideline", "tab")
+    expect(lead.get_by_label("Introduction").first).to_have_value("Mind the dose.")
+    expect(lead.get_by_test_id("glide-cell-1-0").first).to_have_text("Nothing alike")
     press(lead, "Publish as version 1")
     expect(lead.get_by_role("button", name="Publish as version 2")).to_be_visible()
     built_in, edited = (edition.guideline for edition in guidelines.list_editions(context, "notes"))
-    assert edited.en == built_in.en.model_copy(update={"introduction": "Mind the dose."})
+    lowest, *others = built_in.en.levels
+    levels = (lowest.model_copy(update={"label": "Nothing alike"}), *others)
+    changes = {"introduction": "Mind the dose.", "levels": levels}
+    assert edited.en == built_in.en.model_copy(update=changes)
     assert edited.ja == built_in.ja
 
     before = rate(page, 1)

@@ -5,6 +5,7 @@ from clinsts_core.config import APP_ROOT
 from clinsts_core.datasets.incoming import NewRating
 from clinsts_core.errors import InputError
 from clinsts_core.ui.studies.guideline import Draft
+from clinsts_core.ui.studies.kept_table import with_edits
 from clinsts_core.workflows.rating import checks, studies
 from tests.rating.team import STUDY, add_numbered_pairs, start_study
 
@@ -60,3 +61,23 @@ def test_an_example_without_a_score_is_refused_and_not_dropped():
     assert [(kept.first, kept.second) for kept in level.examples] == [("No fever.", "")]
     with pytest.raises(InputError, match="no score"):
         Draft("", levels, [example], "").wording()
+
+
+def test_a_kept_table_applies_edits_by_the_places_that_rows_began_in():
+    rows = [{"score": number, "why": "old"} for number in range(3)]
+    edits = {"edited_rows": {2: {"why": "new"}}, "deleted_rows": [0], "added_rows": [{"score": 5}]}
+    assert with_edits(rows, edits) == [
+        {"score": 1, "why": "old"},
+        {"score": 2, "why": "new"},
+        {"score": 5, "why": None},
+    ]
+
+
+def test_a_link_to_rate_a_dataset_offers_it_to_someone_who_is_rating_another(context):
+    for name in ("first", "second", "third"):
+        add_numbered_pairs(context, range(3), name)
+    studies.start_rating(context, "first")
+    page = AppTest.from_file(APP_ROOT / "pages" / "annotate.py", default_timeout=60)
+    page.session_state["context"] = context
+    page.query_params["dataset"] = "third"
+    assert labelled(page.run().selectbox, "Pairs to rate").value == ("dataset", "third")

@@ -153,7 +153,7 @@ def raters(study: StudyAgreement, weighting: Weighting) -> None:
 def report(context: Context, study: StudyAgreement) -> None:
     st.subheader("Methods paragraph", anchor=False)
     paragraph = methods_paragraph(workflows.measure_agreement(context, study.dataset))
-    st.code(paragraph, language=None, wrap_lines=True)
+    st.container(key="methods").code(paragraph, language=None, wrap_lines=True)
     download_button(
         "Download the study report",
         f"{study.dataset} study report.html",

@@ -8,7 +8,7 @@ from typing import Literal
 import streamlit as st
 
 from clinsts_core.ui.layout import page_link
-from clinsts_core.ui.messages import errors_shown, flash, notice
+from clinsts_core.ui.messages import errors_shown, flash, notice, then_refresh
 from clinsts_core.ui.text import plain
 from clinsts_core.workflows.analysis import exploring, following_up
 from clinsts_core.workflows.context import LONGEST_NAME, Context
@@ -43,10 +43,8 @@ def selection_actions(context: Context, run: str, pair_ids: Sequence[int]) -> No
     ):
         name = st.text_input("The slice's name", max_chars=LONGEST_NAME)
         if st.form_submit_button("Save the slice", type="primary"):
-            with errors_shown():
+            with then_refresh(f"Saved. '{name.strip()}' is now under Slices."):
                 exploring.save_slice(context, name, pair_ids)
-                flash(f"Saved. '{name.strip()}' is now under Slices.")
-                st.rerun()
 
 
 def send_button(

@@ -13,9 +13,10 @@ from clinsts_core.analysis.leaderboard import Comparison
 from clinsts_core.analysis.tables import Table
 from clinsts_core.metrics import METRIC_TITLES, METRICS
 from clinsts_core.progress import duration
-from clinsts_core.ui.analysis.common import show_table, watch_jobs
+from clinsts_core.ui.analysis.tables import show_table
 from clinsts_core.ui.charts import show_chart
 from clinsts_core.ui.downloads import download_button
+from clinsts_core.ui.jobs import watch_jobs
 from clinsts_core.ui.layout import page_link
 from clinsts_core.ui.messages import notice
 from clinsts_core.ui.pickers import DEMO_NOTE
@@ -43,7 +44,9 @@ def pick_comparison(runs: Sequence[RunSummary]) -> tuple[list[str], str | None]:
         st.session_state[_RUNS_KEY] = _runs_at_first(runs)
     elif gone := set(st.session_state[_RUNS_KEY]) - set(names):
         st.session_state[_RUNS_KEY] = [n for n in st.session_state[_RUNS_KEY] if n not in gone]
-    chosen = st.multiselect("Runs", names, key=_RUNS_KEY, placeholder="Choose the runs to compare")
+    chosen = st.multiselect(
+        "Runs", names, key=_RUNS_KEY, placeholder="Choose the runs to compare", wrap=True
+    )
     split = st.selectbox(
         "Pairs",
         HELD_OUT_SPLITS,

@@ -12,9 +12,10 @@ from clinsts_core.analysis.leaderboard import figure_cells
 from clinsts_core.analysis.tables import Table
 from clinsts_core.metrics import METRIC_TITLES, metric_style
 from clinsts_core.models.settings import KINDS
-from clinsts_core.ui.analysis.common import show_table, watch_jobs
+from clinsts_core.ui.analysis.tables import show_table
 from clinsts_core.ui.charts import show_chart
 from clinsts_core.ui.dialogs import confirm_button
+from clinsts_core.ui.jobs import watch_jobs
 from clinsts_core.ui.messages import errors_shown, notice
 from clinsts_core.ui.pickers import DEMO_NOTE
 from clinsts_core.ui.times import local_time

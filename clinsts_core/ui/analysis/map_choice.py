@@ -8,7 +8,8 @@ import streamlit as st
 
 from clinsts_core.analysis.clusters import CLUSTERING_TITLES
 from clinsts_core.analysis.projection import PROJECTION_TITLES
-from clinsts_core.ui.analysis.common import watch_jobs
+from clinsts_core.ui.jobs import watch_jobs
+from clinsts_core.ui.layout import empty_state
 from clinsts_core.ui.messages import errors_shown
 from clinsts_core.workflows.analysis import map_settings, maps
 from clinsts_core.workflows.analysis.map_settings import EMBEDDING_TITLES, MapSettings
@@ -44,7 +45,7 @@ def pick_map(context: Context, run: RunSummary, stored: Sequence[MapSummary]) ->
             )
         ]
         with st.popover("Change", icon=":material/tune:"):
-            map_form(context, run, chosen.settings)
+            _map_form(context, run, chosen.settings)
             st.button(
                 "Delete the map shown, with its cluster names",
                 type="tertiary",
@@ -55,7 +56,19 @@ def pick_map(context: Context, run: RunSummary, stored: Sequence[MapSummary]) ->
     return chosen
 
 
-def map_form(context: Context, run: RunSummary, start: MapSettings) -> None:
+def first_map(context: Context, run: RunSummary, being_made: bool) -> None:
+    if being_made:
+        empty_state("The map is being made", "Suspect labels can be checked in the meantime.")
+        return
+    empty_state(
+        "This run has no map yet",
+        "A map groups the pairs by topic and shows where the errors gather. It is made in the "
+        "background, in a minute or two for a few thousand pairs.",
+    )
+    _map_form(context, run, MapSettings().resolved(run))
+
+
+def _map_form(context: Context, run: RunSummary, start: MapSettings) -> None:
     embeddings = [
         name for name in EMBEDDING_TITLES if name != "run" or map_settings.has_own_states(run)
     ]

@@ -13,9 +13,8 @@ from clinsts_core.analysis.figures.errors import FULL_ERROR, MOST_POINTS, PairMa
 from clinsts_core.analysis.points import Points
 from clinsts_core.analysis.summaries import Mask
 from clinsts_core.pairs import TOP_SCORE
-from clinsts_core.ui.analysis.common import figure_format_control
 from clinsts_core.ui.analysis.selection import selection_panel
-from clinsts_core.ui.charts import show_chart
+from clinsts_core.ui.charts import figure_format_control, show_chart
 from clinsts_core.workflows.analysis import exploring
 from clinsts_core.workflows.analysis.exploring import MapView
 from clinsts_core.workflows.analysis.suspects import rater_disagreement

@@ -8,10 +8,10 @@ import streamlit as st
 
 from clinsts_core.analysis.importance import WordEffect
 from clinsts_core.pairs import TextPair
-from clinsts_core.text.differences import differing_spans
 from clinsts_core.ui.analysis.actions import send_button
+from clinsts_core.ui.layout import open_tab
 from clinsts_core.ui.messages import errors_shown, notice
-from clinsts_core.ui.text import Mark, plain, sentence_pair, text_table
+from clinsts_core.ui.text import Mark, differing_pair, plain, sentence_pair, text_table
 from clinsts_core.ui.tiles import Tile, tiles
 from clinsts_core.workflows.analysis import inspecting
 from clinsts_core.workflows.analysis.exploring import MapView
@@ -36,24 +36,16 @@ def pair_detail(
             send_button(context, run, [pair_id], "Send this pair to be rated", key="pair")
         if doubt:
             notice(f"{doubt}.")
-        first, second = (
-            [Mark(start, end, _ORANGE) for start, end in spans]
-            for spans in differing_spans(*pair.texts)
-        )
-        sentence_pair(*pair.texts, marks=(first, second), caption=_facts(detail))
-        scores, neighbours, words, edit = st.tabs(_TABS, key="errors.pair_tab", on_change="rerun")
-        if scores.open:
-            with scores:
+        differing_pair(*pair.texts, caption=_facts(detail))
+        with open_tab(_TABS, "errors.pair_tab") as tab, errors_shown():
+            if tab == "Scores and ratings":
                 _scores_and_ratings(detail)
-        if neighbours.open:
-            with neighbours:
+            elif tab == "Nearest training pairs":
                 _neighbours(context, view, pair_id)
-        if words.open:
-            with words, errors_shown():
+            elif tab == "What drives the score":
                 _warn_if_learnt(detail, run)
                 _drivers(context, run, pair.texts)
-        if edit.open:
-            with edit, errors_shown():
+            else:
                 _warn_if_learnt(detail, run)
                 _edit(context, run, pair_id, pair.texts)
 

@@ -10,8 +10,8 @@ import streamlit as st
 from clinsts_core.datasets.tables import READABLE_EXTENSIONS, TABLE_FORMATS, InputFile, ReadOptions
 from clinsts_core.errors import ClinSTSError
 from clinsts_core.pairs import TextPair
-from clinsts_core.ui.analysis.common import watch_jobs
 from clinsts_core.ui.downloads import download_button
+from clinsts_core.ui.jobs import watch_jobs
 from clinsts_core.ui.messages import errors_shown, notice
 from clinsts_core.ui.text import text_table
 from clinsts_core.workflows.analysis import uploads

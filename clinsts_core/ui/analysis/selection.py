@@ -10,15 +10,14 @@ import streamlit as st
 from clinsts_core.analysis.summaries import ErrorSummary, Integers, Mask
 from clinsts_core.analysis.tables import Table
 from clinsts_core.ui.analysis.actions import selection_actions
-from clinsts_core.ui.analysis.common import export_menu
 from clinsts_core.ui.analysis.pair_detail import pair_detail
+from clinsts_core.ui.analysis.tables import export_menu
+from clinsts_core.ui.text import WRAPPING_ROW_HEIGHT
 from clinsts_core.ui.tiles import Tile, tiles
 from clinsts_core.workflows.analysis.exploring import MapView, read_pairs
 from clinsts_core.workflows.context import Context
 
 MOST_ROWS = 300
-# Streamlit wraps text only in rows that are taller than 64 pixels.
-_ROW_HEIGHT = 66
 _ROWS_IN_SIGHT = 5
 _SENTENCES = ("Sentence 1", "Sentence 2")
 
@@ -83,8 +82,8 @@ def pair_table(records: Sequence[Mapping[str, object]], pair_ids: Sequence[int])
         column_config=columns,
         hide_index=True,
         placeholder="–",
-        row_height=_ROW_HEIGHT,
-        height=38 + _ROW_HEIGHT * min(len(records), _ROWS_IN_SIGHT),
+        row_height=WRAPPING_ROW_HEIGHT,
+        height=38 + WRAPPING_ROW_HEIGHT * min(len(records), _ROWS_IN_SIGHT),
         key=f"errors.table.{hash(tuple(pair_ids))}",
         on_select="rerun",
         selection_mode="single-cell",

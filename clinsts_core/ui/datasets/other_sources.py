@@ -12,7 +12,7 @@ from clinsts_core.datasets.tables import InputFile
 from clinsts_core.ui.datasets.arrivals import open_dataset
 from clinsts_core.ui.datasets.wording import CONTROLS, in_page_words, input_errors_shown
 from clinsts_core.ui.messages import flash
-from clinsts_core.ui.pickers import remember_choice
+from clinsts_core.ui.pickers import last_choice, remember_choice
 from clinsts_core.ui.text import plain
 from clinsts_core.workflows.context import Context
 from clinsts_core.workflows.datasets.adding import add_pairs
@@ -24,14 +24,14 @@ _TYPED_KEY = "typing.round"
 
 def typing_panel(context: Context, datasets: Sequence[DatasetSummary]) -> None:
     names = [dataset.name for dataset in datasets]
-    picked = st.session_state.get("picked.dataset")
+    picked = last_choice("dataset", names)
     # The form is emptied by a new key, and only on success: a refused pair is not lost.
     key = f"typing.{st.session_state.get(_TYPED_KEY, 0)}"
     with st.form(key):
         name = st.selectbox(
             "Add it to",
             names,
-            index=names.index(picked) if picked in names else None,
+            index=names.index(picked) if picked else None,
             accept_new_options=True,
             placeholder="Choose a dataset, or type a new name",
             width=420,

@@ -8,7 +8,7 @@ from clinsts_core.datasets.tables.source import cell_text
 from clinsts_core.store.browsing import Kind, PairFilter
 from clinsts_core.store.pairs import StoredPair
 from clinsts_core.ui.layout import empty_state
-from clinsts_core.ui.messages import errors_shown, flash, notice
+from clinsts_core.ui.messages import notice, then_refresh
 from clinsts_core.ui.pickers import pick_page
 from clinsts_core.ui.text import sentence_pair, text_table
 from clinsts_core.ui.times import local_time
@@ -120,7 +120,5 @@ def _details(context: Context, dataset: DatasetSummary, pair: StoredPair) -> Non
 def _set_exclusion(
     context: Context, dataset: DatasetSummary, pair: StoredPair, reason: str | None
 ) -> None:
-    with errors_shown():
+    with then_refresh("The pair is back in." if reason is None else "The pair is excluded."):
         browsing.set_exclusion(context, dataset.name, pair.key, reason)
-        flash("The pair is back in." if reason is None else "The pair is excluded.")
-        st.rerun()

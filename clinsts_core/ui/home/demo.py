@@ -5,7 +5,7 @@ from __future__ import annotations
 import streamlit as st
 
 from clinsts_core.ui.home.guide import card_text
-from clinsts_core.ui.messages import errors_shown, flash
+from clinsts_core.ui.messages import errors_shown, then_refresh
 from clinsts_core.workflows import demo
 from clinsts_core.workflows.context import Context
 
@@ -38,7 +38,5 @@ def _offer_removal(context: Context) -> None:
         "say nothing about accuracy. Removing it also removes any ratings that you gave its pairs.",
     )
     if st.button("Remove the demo"):
-        with errors_shown():
+        with then_refresh("The demo is removed."):
             demo.remove_demo(context)
-            flash("The demo is removed.")
-            st.rerun()

@@ -6,6 +6,7 @@ import streamlit as st
 
 from clinsts_core.ui.layout import empty_state
 from clinsts_core.ui.medication.explorer import compare_texts
+from clinsts_core.ui.text import WRAPPING_ROW_HEIGHT
 from clinsts_core.ui.tiles import Tile, tiles
 from clinsts_core.workflows.context import Context
 from clinsts_core.workflows.medication.graphs import OpenGraph, covered_errors, covered_pairs
@@ -14,6 +15,7 @@ TAB_KEY = "medication.tab"
 TABS = ("Graph", "Before and after", "Parser and lexicon")
 _TABLE = "medication.covered"
 _SPLITS = {"test": "Test pairs", "dev": "Dev pairs", "out-of-fold": "Training pairs, out-of-fold"}
+_ROWS_IN_SIGHT = 7
 _SCORES = ("True", "Before", "Graph", "After")
 
 
@@ -59,9 +61,11 @@ def covered_tab(context: Context, graph: OpenGraph) -> None:
             dict(zip(columns, (p.label, p.base, p.graph, p.final, *p.texts), strict=True))
             for p in shown
         ],
-        column_config={name: st.column_config.NumberColumn(format="%.2f") for name in _SCORES},
+        column_config={name: st.column_config.NumberColumn(format="%.2f") for name in _SCORES}
+        | {name: st.column_config.TextColumn(width=340) for name in columns[-2:]},
+        row_height=WRAPPING_ROW_HEIGHT,
         hide_index=True,
-        height=min(35 * len(shown) + 38, 528),
+        height=38 + WRAPPING_ROW_HEIGHT * min(len(shown), _ROWS_IN_SIGHT),
         key=_TABLE,
         on_select=show_working,
         selection_mode="single-row",

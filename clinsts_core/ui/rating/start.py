@@ -12,21 +12,30 @@ from clinsts_core.workflows.context import Context
 from clinsts_core.workflows.rating import studies
 
 
+def linked_dataset() -> str | None:
+    """The dataset that a link asks to rate, until a study is chosen."""
+    return None if "study" in st.query_params else st.query_params.get("dataset")
+
+
 def start_panel(context: Context) -> None:
     """Offers each open study, and each dataset that has none."""
-    titles = {
-        ("study", study.name): _title(t("annotate.join", name=study.name), study.is_demo)
-        for study in studies.list_studies(context)
-        if study.is_open and context.actor.name not in study.raters
-    }
+    titles, datasets = {}, {}
+    for study in studies.list_studies(context):
+        if study.is_open and context.actor.name not in study.raters:
+            titles["study", study.name] = _title(t("annotate.join", name=study.name), study.is_demo)
+            datasets["study", study.name] = study.dataset
     for name, is_demo in studies.datasets_without_study(context).items():
         titles["dataset", name] = _title(name, is_demo)
+        datasets["dataset", name] = name
     if not titles:
         advice, action = t("annotate.no_data_advice"), t("annotate.no_data_action")
         empty_state(t("annotate.nothing_title"), advice, "datasets", action)
         return
     kind, name = st.selectbox(
-        t("annotate.pairs_to_rate"), list(titles), format_func=titles.__getitem__, width=420
+        t("annotate.pairs_to_rate"),
+        sorted(titles, key=lambda choice: datasets[choice] != linked_dataset()),
+        format_func=titles.__getitem__,
+        width=420,
     )
     if st.button(t("annotate.start"), type="primary"):
         with errors_shown():

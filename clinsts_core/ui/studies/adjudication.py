@@ -7,11 +7,10 @@ import streamlit as st
 from clinsts_core.pairs import Scale
 from clinsts_core.store.pairs import StoredPair
 from clinsts_core.store.rating.disputes import Opinion
-from clinsts_core.text.differences import differing_spans
 from clinsts_core.ui.layout import empty_state
+from clinsts_core.ui.messages import then_refresh
 from clinsts_core.ui.pickers import pick_page
-from clinsts_core.ui.studies.actions import then_refresh
-from clinsts_core.ui.text import Mark, plain, sentence_pair, text_table
+from clinsts_core.ui.text import differing_pair, plain, text_table
 from clinsts_core.workflows.context import Context
 from clinsts_core.workflows.datasets.managing import DatasetSummary
 from clinsts_core.workflows.rating import adjudication
@@ -57,10 +56,7 @@ def _case(
     with st.container(border=True, key=key):
         left, right = st.columns([3, 2])
         with left:
-            first, second = (
-                [Mark(*span) for span in spans] for spans in differing_spans(*pair.texts)
-            )
-            sentence_pair(*pair.texts, marks=(first, second), caption=_caption(pair))
+            differing_pair(*pair.texts, caption=_caption(pair))
         with right:
             text_table([_row(opinion) for opinion in opinions])
         form = st.form(f"{key}.form", border=False, enter_to_submit=False)
@@ -72,7 +68,11 @@ def _case(
                 placeholder="Reason (optional)",
                 label_visibility="collapsed",
             )
-            score = _chosen_score(scale, pair, key)
+            # A group of their own, so that a narrow screen does not break the row of scores.
+            with st.container(
+                horizontal=True, vertical_alignment="center", gap="xsmall", width="content"
+            ):
+                score = _chosen_score(scale, pair, key)
         if score is not None:
             with then_refresh(f"Pair {pair.key} is settled at {score:g}."):
                 adjudication.settle(context, pair.id, score, note)

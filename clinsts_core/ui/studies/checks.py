@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from clinsts_core.ui.studies.actions import WRAPPING_ROW_HEIGHT, then_refresh
+from clinsts_core.ui.messages import then_refresh
+from clinsts_core.ui.text import WRAPPING_ROW_HEIGHT
 from clinsts_core.workflows.context import Context
 from clinsts_core.workflows.datasets.managing import list_datasets
 from clinsts_core.workflows.rating import checks

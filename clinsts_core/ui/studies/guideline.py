@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections import Counter
+from typing import NamedTuple
 
 import streamlit as st
 
 from clinsts_core.errors import InputError
 from clinsts_core.guideline import Example, Guideline, Level, Wording
+from clinsts_core.ui.dialogs import confirm_button
 from clinsts_core.ui.i18n import LANGUAGE_NAMES
-from clinsts_core.ui.studies.actions import WRAPPING_ROW_HEIGHT, then_refresh
+from clinsts_core.ui.messages import then_refresh
+from clinsts_core.ui.studies.kept_table import Row, kept_table
+from clinsts_core.ui.text import WRAPPING_ROW_HEIGHT
 from clinsts_core.ui.times import local_time
 from clinsts_core.workflows.context import Context
 from clinsts_core.workflows.datasets.managing import DatasetSummary
 from clinsts_core.workflows.rating.guidelines import Edition, list_editions, publish_guideline
 
-Row = dict[str, Any]
+# By dataset. New keys are the only way to empty the fields.
+_DISCARDED = "guideline.discarded"
 
 
 class Draft(NamedTuple):
@@ -52,27 +57,45 @@ def guideline_tab(context: Context, dataset: DatasetSummary) -> None:
     editions = list_editions(context, dataset.name)
     st.caption(
         "Raters see the latest version at once, in their own language. Each rating records its "
-        "version, and the Agreement page marks each change. Publish before you leave this tab: "
-        "a draft is not kept."
+        "version, and the Agreement page marks each change. Your draft is kept until you publish "
+        "it, or close or reload this browser tab."
     )
     # The version that this lead began with, so that another's later edit is noticed.
     seen_key = f"guideline.{dataset.id}.seen"
     seen = st.session_state.setdefault(seen_key, editions[-1].version)
     titles = {edition.version: _title(edition) for edition in editions[seen::-1]}
-    version = st.selectbox("Start from", list(titles), format_func=titles.__getitem__, width=560)
-    key = f"guideline.{dataset.id}.{version}"
-    with st.form(key, border=False, enter_to_submit=False):
-        drafts = {}
-        for code, tab in zip(LANGUAGE_NAMES, st.tabs(list(LANGUAGE_NAMES.values())), strict=True):
-            with tab:
-                drafts[code] = _edit(editions[version].guideline.wording(code), f"{key}.{code}")
-        note = st.text_input("What changed, and why", key=f"{key}.note", max_chars=200)
-        if st.form_submit_button(f"Publish as version {seen + 1}", type="primary"):
-            with then_refresh("The new guideline is published."):
-                guideline = Guideline(en=drafts["en"].wording(), ja=drafts["ja"].wording())
-                st.session_state[seen_key] = publish_guideline(
-                    context, dataset.name, guideline, note, based_on=seen
-                )
+    discarded: Counter[int] = st.session_state.setdefault(_DISCARDED, Counter())
+    key = f"guideline.{dataset.id}.{seen}.{discarded[dataset.id]}"
+    version = st.selectbox(
+        "Start from",
+        list(titles),
+        format_func=titles.__getitem__,
+        width=560,
+        key=key,
+        persist_state="session",
+    )
+    key = f"{key}.{version}"
+    drafts = {}
+    for code, tab in zip(LANGUAGE_NAMES, st.tabs(list(LANGUAGE_NAMES.values())), strict=True):
+        with tab:
+            drafts[code] = _edit(editions[version].guideline.wording(code), f"{key}.{code}")
+    note = st.text_input(
+        "What changed, and why", key=f"{key}.note", max_chars=200, persist_state="session"
+    )
+    with st.container(horizontal=True):
+        publish = st.button(f"Publish as version {seen + 1}", type="primary")
+        confirm_button(
+            "Discard the draft",
+            "Undo every change that is not published?",
+            lambda: discarded.update([dataset.id]),
+            key="guideline.discard",
+        )
+    if publish:
+        with then_refresh("The new guideline is published."):
+            guideline = Guideline(en=drafts["en"].wording(), ja=drafts["ja"].wording())
+            st.session_state[seen_key] = publish_guideline(
+                context, dataset.name, guideline, note, based_on=seen
+            )
 
 
 def _title(edition: Edition) -> str:
@@ -83,19 +106,21 @@ def _title(edition: Edition) -> str:
 
 
 def _edit(wording: Wording, key: str) -> Draft:
-    introduction = st.text_area("Introduction", wording.introduction, key=f"{key}.introduction")
-    levels: list[Row] = st.data_editor(
+    introduction = st.text_area(
+        "Introduction", wording.introduction, key=f"{key}.introduction", persist_state="session"
+    )
+    st.caption("The scores, then their examples. Double-click a cell to change it.")
+    levels = kept_table(
         [level.model_dump(exclude={"examples"}) for level in wording.levels],
         column_config={
             "score": st.column_config.NumberColumn("Score", disabled=True, pinned=True),
             "label": "Label",
             "definition": st.column_config.TextColumn("One-line definition", width="large"),
         },
-        placeholder="",
         key=f"{key}.levels",
     )
     scores = [level.score for level in wording.levels]
-    examples: list[Row] = st.data_editor(
+    examples = kept_table(
         [
             {"score": level.score, **example.model_dump()}
             for level in wording.levels
@@ -111,11 +136,16 @@ def _edit(wording: Wording, key: str) -> Draft:
         },
         row_height=WRAPPING_ROW_HEIGHT,
         height="content",
-        placeholder="",
         num_rows="dynamic",
         key=f"{key}.examples",
     )
-    advice = st.text_area("Further advice", wording.advice, key=f"{key}.advice", height="content")
+    advice = st.text_area(
+        "Further advice",
+        wording.advice,
+        key=f"{key}.advice",
+        height="content",
+        persist_state="session",
+    )
     return Draft(introduction, levels, examples, advice)
 
 

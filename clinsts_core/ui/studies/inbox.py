@@ -5,8 +5,8 @@ from __future__ import annotations
 import streamlit as st
 
 from clinsts_core.ui.layout import empty_state
+from clinsts_core.ui.messages import then_refresh
 from clinsts_core.ui.pickers import pick_page
-from clinsts_core.ui.studies.actions import then_refresh
 from clinsts_core.ui.text import plain, sentence_pair
 from clinsts_core.ui.times import local_time
 from clinsts_core.workflows.context import Context

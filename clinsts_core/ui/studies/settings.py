@@ -9,9 +9,8 @@ import streamlit as st
 from clinsts_core.ui.dialogs import confirm_button
 from clinsts_core.ui.jobs import job_panel
 from clinsts_core.ui.layout import page_link
-from clinsts_core.ui.messages import notice
+from clinsts_core.ui.messages import notice, then_refresh
 from clinsts_core.ui.pickers import remember_choice
-from clinsts_core.ui.studies.actions import then_refresh
 from clinsts_core.ui.text import plain
 from clinsts_core.workflows.context import Context
 from clinsts_core.workflows.datasets.managing import DatasetSummary

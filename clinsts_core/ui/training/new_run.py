@@ -8,10 +8,11 @@ from itertools import count
 import streamlit as st
 
 from clinsts_core.models.base import FEWEST_PAIRS
+from clinsts_core.models.defaults import can_stand_on
 from clinsts_core.models.settings import KINDS, PRESETS
 from clinsts_core.progress import duration
 from clinsts_core.ui.messages import errors_shown, flash, notice
-from clinsts_core.ui.pickers import with_demo_note
+from clinsts_core.ui.pickers import last_choice, with_demo_note
 from clinsts_core.ui.tiles import Tile, tiles
 from clinsts_core.ui.training import settings_form
 from clinsts_core.workflows.context import LONGEST_NAME, Context
@@ -33,6 +34,8 @@ KIND_ADVICE = {
     "voting": "Seven regressors on top of the enhanced model (Kades et al.).",
     "best": "Recommended for the final model: the most accurate, and the slowest. It gives an "
     "interval with each score.",
+    "distilled": "A small, fast pupil of the best model, for scoring large files. To spare "
+    "training that again, choose a finished best run under Advanced settings.",
 }
 
 
@@ -86,8 +89,7 @@ def _fold() -> None:
 def _first_choice(datasets: Sequence[DatasetSummary]) -> str:
     """The dataset that a link or the last page pointed at, else the first with labels."""
     names = [dataset.name for dataset in sorted(datasets, key=lambda dataset: not dataset.scored)]
-    wishes = (st.query_params.get("dataset"), st.session_state.get("picked.dataset"), names[0])
-    return next(name for name in wishes if name is not None and name in names)
+    return last_choice("dataset", names) or names[0]
 
 
 def _pick_base(runs: Sequence[RunSummary], kind: str, graph: bool) -> str | None:
@@ -96,7 +98,7 @@ def _pick_base(runs: Sequence[RunSummary], kind: str, graph: bool) -> str | None
         for run in runs
         if run.dataset_ids
         and not run.card.settings.get("graph")
-        and (graph if run.kind == kind else kind == "voting")
+        and (graph if run.kind == kind else can_stand_on(kind, run.kind))
     ]
     if not bases:
         return None

@@ -1,4 +1,4 @@
-"""The two forms that serve the papers' experiments: Kades's table, and translating a dataset."""
+"""Reproducing Table 1 of Kades et al., and the reproductions made so far."""
 
 from __future__ import annotations
 
@@ -15,14 +15,13 @@ from clinsts_core.ui.pickers import pick_dataset
 from clinsts_core.ui.text import plain, text_table
 from clinsts_core.ui.times import local_time
 from clinsts_core.ui.training.settings_form import settings_fields
-from clinsts_core.workflows.context import LONGEST_NAME, Context
+from clinsts_core.workflows.context import Context
 from clinsts_core.workflows.runs import report, reproduction
 from clinsts_core.workflows.runs.experiments import (
     ExperimentView,
     delete_experiment,
     list_experiments,
 )
-from clinsts_core.workflows.translation import TranslationRequest, queue_translation
 
 
 def kades_form(context: Context) -> None:
@@ -66,30 +65,3 @@ def _delete_button(context: Context, experiment_id: int) -> None:
         key=f"kades.delete.{experiment_id}",
         icon=":material/delete:",
     )
-
-
-def translation_form(context: Context) -> None:
-    st.markdown(
-        "Makes a translated copy of a dataset to train on, as Mutinda et al. (2021) did. It keeps "
-        "the ids, scores and split. The model runs on this server, and no text leaves it."
-    )
-    dataset = pick_dataset(context)
-    with st.form("translate", border=False):
-        into_column, model_column, language_column = st.columns([2, 3, 1])
-        into = into_column.text_input("Name of the new dataset", max_chars=LONGEST_NAME)
-        translator = model_column.text_input(
-            "Translation model",
-            placeholder="such as staka/fugumt-en-ja",
-            help="A folder on the server, or a Hugging Face id, which is downloaded once.",
-        )
-        target = language_column.text_input(
-            "Language", placeholder="Default", help="For a model of several languages: ja, de…"
-        )
-        started = st.form_submit_button("Translate", type="primary", icon=":material/translate:")
-    if started:
-        with errors_shown():
-            request = TranslationRequest(
-                dataset.name, into, translator.strip(), target.strip() or None
-            )
-            queue_translation(context, request)
-            st.rerun()

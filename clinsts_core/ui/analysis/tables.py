@@ -1,4 +1,4 @@
-"""What the Errors and Compare pages share: exportable tables, and their jobs."""
+"""The tables of the Errors and Compare pages, which can be exported."""
 
 from __future__ import annotations
 
@@ -7,13 +7,10 @@ from collections.abc import Callable
 import streamlit as st
 
 from clinsts_core.analysis.tables import INTERVAL, Table
-from clinsts_core.ui.charts import FIGURE_FORMAT_KEY
 from clinsts_core.ui.downloads import download_button
-from clinsts_core.ui.jobs import job_panel
 from clinsts_core.ui.text import plain, text_table
 from clinsts_core.workflows.analysis.reporting import export_table
 from clinsts_core.workflows.context import Context
-from clinsts_core.workflows.jobs import JobView, list_jobs
 
 _TABLE_FORMATS = {"CSV": "csv", "Markdown": "md", "LaTeX": "tex"}
 # A word joiner and no-break spaces keep an interval on one line.
@@ -50,27 +47,3 @@ def export_menu(context: Context, title: str, table: Callable[[], Table]) -> Non
                 key=f"export.{title}.{extension}",
                 kind="menu",
             )
-
-
-def figure_format_control(on_change: Callable[[], None] | None = None) -> None:
-    st.segmented_control(
-        "Save figures as",
-        ("png", "svg"),
-        default="png",
-        required=True,
-        format_func=str.upper,
-        key=FIGURE_FORMAT_KEY,
-        on_change=on_change or "rerun",
-        help="Point at a figure and press the camera above it.",
-    )
-
-
-def watch_jobs(
-    context: Context, kind: str, wanted: Callable[[JobView], bool] = lambda _job: True
-) -> list[JobView]:
-    """Shows the active jobs, and the newest if it failed. Returns all, the newest first."""
-    jobs = sorted(filter(wanted, list_jobs(context, [kind])), key=lambda job: -job.id)
-    for job in jobs:
-        if job.is_active or (job is jobs[0] and job.status == "failed"):
-            job_panel(context, job.id)
-    return jobs

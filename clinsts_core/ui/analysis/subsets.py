@@ -1,4 +1,4 @@
-"""The Errors page's tabs of clusters, slices and suspect labels."""
+"""The Errors page's tabs of clusters and of slices."""
 
 from __future__ import annotations
 
@@ -9,17 +9,13 @@ from clinsts_core.analysis.figures.errors import cluster_boxes, slice_errors
 from clinsts_core.analysis.points import Cluster
 from clinsts_core.analysis.summaries import SMALL_SET
 from clinsts_core.ui.analysis import map_tab
-from clinsts_core.ui.analysis.actions import selection_actions
-from clinsts_core.ui.analysis.common import export_menu, figure_format_control, show_table
-from clinsts_core.ui.analysis.pair_detail import pair_detail
-from clinsts_core.ui.analysis.selection import MOST_ROWS, as_table, pair_table
-from clinsts_core.ui.charts import show_chart
+from clinsts_core.ui.analysis.tables import show_table
+from clinsts_core.ui.charts import figure_format_control, show_chart
 from clinsts_core.ui.dialogs import confirm_button
-from clinsts_core.ui.messages import errors_shown, notice
+from clinsts_core.ui.messages import errors_shown
 from clinsts_core.ui.text import plain, sentence_pair
 from clinsts_core.workflows.analysis import exploring
 from clinsts_core.workflows.analysis.exploring import MapView
-from clinsts_core.workflows.analysis.suspects import DEFAULT_TOP, find_suspects
 from clinsts_core.workflows.context import LONGEST_NAME, Context
 
 _HOW_TO_READ = (
@@ -79,48 +75,6 @@ def slices_tab(context: Context, view: MapView) -> None:
             slice_errors(view.slices, view.overall.mean_abs_error.value), key="errors.slices"
         )
         st.caption("The dashed line is the error over all pairs. Small slices are hollow.")
-
-
-def suspects_tab(context: Context, run: str, view: MapView | None) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        top = st.number_input("How many", 1, MOST_ROWS, DEFAULT_TOP, step=10, width=160)
-        st.caption(
-            "Training pairs whose label may be wrong, the likeliest first: repeats with different "
-            "scores, confident out-of-fold misses, and split raters."
-        )
-    found = find_suspects(context, run, top)
-    for note in found.notes:
-        notice(note)
-    if not found.pairs:
-        notice("Nothing casts doubt on any training label.", "success")
-        return
-    records: list[dict[str, object]] = [
-        {
-            "Id": one.pair.key,
-            "Score": one.score,
-            "Predicted": one.prediction,
-            "Reason": one.reason,
-            "Sentence 1": one.pair.sentence1,
-            "Sentence 2": one.pair.sentence2,
-        }
-        for one in found.pairs
-    ]
-    _suspects_panel(context, run, view, records, [one.pair.id for one in found.pairs])
-
-
-@st.fragment
-def _suspects_panel(
-    context: Context,
-    run: str,
-    view: MapView | None,
-    records: list[dict[str, object]],
-    pair_ids: list[int],
-) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        selection_actions(context, run, pair_ids)
-        export_menu(context, "Suspects", lambda: as_table("Suspects", records))
-    opened = pair_table(records, pair_ids)
-    pair_detail(context, run, opened, view, str(records[pair_ids.index(opened)]["Reason"]))
 
 
 def _show_button(view: MapView, option: str) -> None:
