@@ -4,6 +4,7 @@ import streamlit as st
 
 from clinsts_core.ui.analysis import comparing, experiments, scoring
 from clinsts_core.ui.charts import figure_format_control
+from clinsts_core.ui.lag import lag_allowed
 from clinsts_core.ui.layout import open_tab, page_header
 from clinsts_core.ui.messages import errors_shown, notice
 from clinsts_core.ui.pickers import no_runs_yet
@@ -29,7 +30,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     metric = comparing.pick_metric()
     figure_format_control()
 
-with open_tab(TABS, "compare.tab") as tab:
+with open_tab(TABS, "compare.tab") as tab, lag_allowed(context) as context:
     if tab == "Training matrix":
         experiments.matrix_tab(context, metric)
     elif tab == "Learning curve":

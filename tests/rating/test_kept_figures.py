@@ -35,6 +35,12 @@ def lagging_context(context):
     return Context(context.workspace, context.actor, Lag())
 
 
+def open_page(context, name):
+    page = AppTest.from_file(str(APP_ROOT / "pages" / f"{name}.py"), default_timeout=120)
+    page.session_state["context"] = context
+    return page.run()
+
+
 @pytest.fixture
 def every_dataset_is_large(monkeypatch):
     monkeypatch.setattr(lagging, "MOST_PAIRS_KEPT_CURRENT", 0)
@@ -208,9 +214,7 @@ def test_a_page_that_lags_says_so_until_it_is_updated(context, every_dataset_is_
     first, second = start_study(context, 6, overlap_share=1)
     first.rate()
     second.rate(3, score=lambda number: number % 6)
-    page = AppTest.from_file(str(APP_ROOT / "pages" / "agreement.py"), default_timeout=120)
-    page.session_state["context"] = context
-    page.run()
+    page = open_page(context, "agreement")
     assert seen() == (3, [])
     second.rate(2)
     page.run()
@@ -242,6 +246,21 @@ def test_a_run_is_out_of_date_exactly_while_its_labels_differ(context, rated_and
         rater.answer(task, score, change=True)
         seen.append(get_run(context, "run").out_of_date is not None)
     assert seen == [True, True, True, False]
+
+
+def test_every_page_of_slow_statistics_lags(
+    context, rated_and_trained, every_dataset_is_large, monkeypatch
+):
+    # A page that runs alone has no others to link to.
+    monkeypatch.setattr("streamlit.page_link", lambda *_, **__: None)
+    rater, one, _ = rated_and_trained
+    make_map(context, "run", MapSettings("lexical", projection="pca", k=2))
+    names = ("agreement", "compare", "errors", "medication_graph")
+    pages = {name: open_page(context, name) for name in names}
+    rater.answer(one, 5, change=True)
+    for name, page in pages.items():
+        assert Lag(1).note in [note.value for note in page.run().info], name
+        assert not page.exception
 
 
 def test_maps_and_comparisons_lag_and_a_queued_comparison_is_the_one_shown(
