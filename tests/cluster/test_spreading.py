@@ -117,9 +117,7 @@ def test_the_matrix_gives_the_same_figures(cluster, context, encoder, sent, monk
     add_pairs(context, "a", PAIRS)
     add_pairs(context, "b", graded_pairs(45, 60))
     options = {"epochs": 1, "folds": 2, "graph": True}
-    matrix = MatrixRequest(
-        [["b"], ["a"], ["a", "b"]], ["a", "b"], "distilled", [encoder], None, options
-    )
+    matrix = MatrixRequest([["b"], ["a"], ["a", "b"]], ["a", "b"], "best", [encoder], None, options)
     here = run_matrix(context, matrix).result
     cluster.configure(monkeypatch)
     assert run_matrix(context, matrix).result == here
