@@ -127,7 +127,7 @@ def _lasso(page: Page) -> float:
         page.mouse.move(left + across, top + down)
     start = time.perf_counter()
     page.mouse.up()
-    page.wait_for_function("document.body.textContent.includes('Mine more like these')")
+    page.wait_for_function("() => document.body.textContent.includes('Mine more like these')")
     return 1000 * (time.perf_counter() - start)
 
 
