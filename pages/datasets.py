@@ -32,7 +32,8 @@ context = current_context()
 page_header("Datasets", "Sentence pairs from a file, from your notes, or typed in.")
 datasets = list_datasets(context)
 st.session_state.setdefault(TAB_KEY, BROWSE_TAB if datasets else IMPORT_TAB)
-st.session_state.setdefault(SECTION_KEY, "Overview")
+linked = st.query_params.get("section")
+st.session_state.setdefault(SECTION_KEY, linked if linked in SECTIONS else "Overview")
 show_outcome()
 
 browse_tab, import_tab, mining_tab, typing_tab, public_tab = st.tabs(

@@ -126,7 +126,7 @@ def _cell(tag: str, value: object, numeric: bool) -> str:
     attributes = ' class="cs-number"' if numeric else _language_attribute(text)
     if not numeric and len(text) > _LONG_CELL:
         attributes += ' class="cs-long"'
-    elif not numeric and tag == "td" and len(text) > _PHRASE_CELL:
+    elif tag == "td" and len(text) > _PHRASE_CELL and text[0].isalpha():
         attributes += ' class="cs-phrase"'
     return f"<{tag}{attributes}>{as_html(text)}</{tag}>"
 

@@ -63,7 +63,8 @@ def first_map(context: Context, run: RunSummary, being_made: bool) -> None:
     empty_state(
         "This run has no map yet",
         "A map groups the pairs by topic and shows where the errors gather. It is made in the "
-        "background, in a minute or two for a few thousand pairs.",
+        "background, in a minute or two for a few thousand pairs. Comparing pairs by shared words "
+        "needs no download.",
     )
     _map_form(context, run, MapSettings().resolved(run))
 

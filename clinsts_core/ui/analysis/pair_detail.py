@@ -153,7 +153,7 @@ def _edit(context: Context, run: str, pair_id: int, pair: TextPair) -> None:
         [
             Tile("As stored", before),
             Tile("As edited", after),
-            Tile("Change", after - before, style="+.2f"),
+            Tile("Change", after - before, style="+z.2f"),
         ]
     )
     st.caption("Nothing is saved.")

@@ -40,7 +40,7 @@ def error_tiles(summary: ErrorSummary, overall: ErrorSummary | None = None) -> N
                 "Bias",
                 summary.bias,
                 help="Predicted minus true. Above 0, the run scores these pairs too high.",
-                style="+.2f",
+                style="+z.2f",
             ),
         ]
     )

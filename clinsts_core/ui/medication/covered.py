@@ -46,7 +46,7 @@ def covered_tab(context: Context, graph: OpenGraph) -> None:
             Tile("Covered pairs", len(shown), "one drug on each side, and a path"),
             Tile("MSE before the graph", before),
             Tile("MSE after the graph", after),
-            Tile("Change", change, "below 0 is better", style="+.2f"),
+            Tile("Change", change, "below 0 is better", style="+z.2f"),
         ]
     )
 

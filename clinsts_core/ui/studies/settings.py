@@ -30,11 +30,9 @@ _ORDERS = {
 def new_study_form(context: Context, dataset: DatasetSummary) -> None:
     key = f"study.new.{dataset.id}"
     if flagged := count_flagged(context, dataset.name):
-        notice(
-            f"{flagged:,} of these pairs may hold an identifier. Review them on the Datasets page, "
-            "under Identifiers, before raters see them.",
-            "warning",
-        )
+        notice(f"{flagged:,} of these pairs may hold an identifier.", "warning")
+        label = "Review them before raters see them"
+        page_link("datasets", label, dataset=dataset.name, section="Identifiers")
     with st.form(key, border=False, enter_to_submit=False):
         name = st.text_input("Name, which raters see", dataset.name, key=f"{key}.name")
         raters = _pick_raters(context, (), key)
