@@ -71,7 +71,7 @@ def known_pair_checks(session: Session, study: Study) -> list[Check]:
         KnownAnswer.study_id == study.id, KnownAnswer.pair_id == Assignment.pair_id
     )
     query = select(*_GIVEN, known.scalar_subquery()).where(*_rated(study, "practice", "gold"))
-    return [Check(*row) for row in session.execute(query) if None not in row]
+    return [Check._make(row) for row in session.execute(query) if None not in row]
 
 
 def repeat_checks(session: Session, study: Study, pair_ids: list[int] | None = None) -> list[Check]:
@@ -89,7 +89,7 @@ def repeat_checks(session: Session, study: Study, pair_ids: list[int] | None = N
         # The sum keeps SQLite from reading the study's index instead of the pair's.
         query = query.where(Assignment.pair_id.in_(pair_ids), Assignment.study_id + 0 == study.id)
         query = query.where(Assignment.purpose == "repeat", Assignment.state == "rated")
-    return [Check(*row) for row in session.execute(query) if None not in row]
+    return [Check._make(row) for row in session.execute(query) if None not in row]
 
 
 def pairs_rated_after(session: Session, rating_id: int) -> set[int]:
