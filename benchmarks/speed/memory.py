@@ -1,6 +1,7 @@
 """The peak memory of `clinsts score` on a file, and on one ten times as long.
 
-It uses the lexical model, which is the smallest: growth would hide behind an encoder's weights.
+It uses a small lexical model: growth would hide behind an encoder's weights. Short sentences keep
+it quick, and a further column makes each row as long as a usual one.
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ from benchmarks.usage import peak_bytes
 from clinsts_core.datasets.tables import write_table
 
 ROWS = 100_000
+SAMPLED_PAIRS = 100
 
 
 def peak_megabytes(workspace: Path, *arguments: object) -> float:
@@ -36,18 +38,22 @@ def peak_megabytes(workspace: Path, *arguments: object) -> float:
 
 
 def measure(data: Path, work: Path) -> list[Row]:
-    _, tests = load_study("random", data)
+    training, _ = load_study("random", data)
+    short = sorted((pair for pair, _ in training), key=lambda pair: len("".join(pair)))
     with TemporaryDirectory() as scratch:
         workspace, file = Path(scratch, "workspace"), Path(scratch, "pairs.csv")
-        labelled = data / "ja-cr" / "random-split.tsv"
-        peak_megabytes(workspace, "import", labelled, "--dataset", "cr")
+        labelled = ((*pair, score) for pair, score in training[:SAMPLED_PAIRS])
+        write_table(file, ["sentence1", "sentence2", "score"], labelled)
+        peak_megabytes(workspace, "import", file, "--dataset", "cr")
         peak_megabytes(workspace, "train", "--dataset", "cr", "--name", "lex")
         peaks = []
         for count in (ROWS, 10 * ROWS):
             # A number makes each sentence new, so that no cache can level off early.
-            numbered = zip(range(count), cycle(tests["random"]))
-            rows = ((f"{n} {first}", f"{n} {second}") for n, ((first, second), _) in numbered)
-            write_table(file, ["sentence1", "sentence2"], rows)
+            numbered = zip(range(count), cycle(short[:SAMPLED_PAIRS]))
+            rows = (
+                (f"{n} {first}", f"{n} {second}", f"{n:0200}") for n, (first, second) in numbered
+            )
+            write_table(file, ["sentence1", "sentence2", "note"], rows)
             output = file.with_name("scored.csv")
             peaks.append(peak_megabytes(workspace, "score", "lex", file, "--output", output))
     few, many = peaks
