@@ -6,31 +6,10 @@ import argparse
 import json
 import multiprocessing
 import sys
-from dataclasses import asdict
-from importlib import import_module
 from pathlib import Path
 
+from benchmarks.speed.parts import PARTS, measure_part, result_path
 from benchmarks.table import Row, render, write_into
-
-# Each module has `measure(data, work)`, which returns rows.
-PARTS = {
-    "scoring": "benchmarks.speed.scoring",
-    "distilling": "benchmarks.speed.distilling",
-    "fine-tuning": "benchmarks.speed.fine_tuning",
-    "mining": "benchmarks.speed.mining",
-    "keys": "benchmarks.app.keys",
-    "pages": "benchmarks.app.pages",
-    "memory": "benchmarks.speed.memory",
-}
-
-
-def result_path(work: Path, part: str) -> Path:
-    return work / f"speed-{part}.json"
-
-
-def measure_part(part: str, data: Path, work: Path) -> None:
-    rows = import_module(PARTS[part]).measure(data, work)
-    result_path(work, part).write_text(json.dumps([*map(asdict, rows)]), encoding="utf-8")
 
 
 def main() -> None:
