@@ -161,6 +161,8 @@ def _widen(module: Any) -> None:
             for tensor in (*part.parameters(recurse=False), *part.buffers(recurse=False)):
                 if tensor.is_floating_point():
                     tensor.data = tensor.data.float()
+    # Whoever loads a saved copy without naming a precision is given the config's.
+    module.config.dtype = torch.float32
 
 
 @dataclass(frozen=True)

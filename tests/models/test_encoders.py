@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from transformers import AutoTokenizer
+from transformers import AutoModel, AutoTokenizer
 
 from clinsts_core.errors import InputError
 from clinsts_core.models import hub
@@ -112,6 +112,11 @@ def test_a_damaged_encoder_is_refused(copied, damage):
     damage(copied)
     with pytest.raises(InputError, match="encoder"):
         Encoder.open(str(copied))
+
+
+def test_a_saved_encoder_does_not_put_other_programs_into_16_bits(tiny, tmp_path):
+    Encoder.open(tiny)[0].save(tmp_path)
+    assert AutoModel.from_pretrained(tmp_path).dtype == torch.float32
 
 
 def test_an_encoders_code_never_runs(copied, tmp_path):
