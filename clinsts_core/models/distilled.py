@@ -18,6 +18,7 @@ from clinsts_core.models.defaults import student_encoder
 from clinsts_core.models.embeddings import SentenceEncoder
 from clinsts_core.models.encoder import Encoder
 from clinsts_core.models.folds import cross_predict, refine_folds
+from clinsts_core.models.hub import locate_encoder
 from clinsts_core.models.kernel import MOST_ANCHORS, KernelRidge
 from clinsts_core.models.pair_features import KERNEL_FOLDS, PAIRS_AT_ONCE, PairFeatures
 from clinsts_core.models.stack import Stack, predictions_from
@@ -71,6 +72,9 @@ class Distilled(Model):
     def _teacher(self, training: Training, progress: Progress) -> tuple[Best, Progress]:
         """With the progress that is left."""
         if self.base is None:
+            # The teacher's training must not be lost for want of the student's encoder.
+            own = self.settings.sentence_encoder or ""
+            locate_encoder(student_encoder(own, self.facts["language"])[0])
             settings = self.settings.changed(kind="best")
             self.base, self._trains_base = Best(settings, Distribution(settings)), True
         share = 0.8 if self._trains_base else 0.0

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from clinsts_core.errors import InputError
+from clinsts_core.models import distilled
 from clinsts_core.models.base import Predictions
 from clinsts_core.models.best import Best
 from clinsts_core.models.registry import load_model
@@ -47,6 +48,13 @@ def test_the_teacher_moves_the_student_but_no_held_out_prediction(teacher, monke
     misled = student_of(teacher)
     assert misled.predict(NEW_PAIRS).scores.mean() < honest.predict(NEW_PAIRS).scores.mean() - 0.1
     assert_same(misled.held_out, honest.held_out)
+
+
+def test_a_students_missing_encoder_is_found_before_the_teacher_trains(tiny, monkeypatch):
+    monkeypatch.setattr(distilled, "student_encoder", lambda *_: ("/no/such/folder", None))
+    monkeypatch.setattr(Best, "_fit", lambda *_: pytest.fail("The teacher was trained."))
+    with pytest.raises(InputError, match="neither a folder"):
+        quick_model("distilled", tiny).fit(PAIRS, SCORES)
 
 
 def test_only_best_can_be_distilled():
