@@ -14,6 +14,7 @@ from tempfile import TemporaryFile
 from typing import Literal
 
 from packaging.requirements import Requirement
+from safetensors import SafetensorError, safe_open
 
 from clinsts_core import config
 from clinsts_core.cluster import machine
@@ -124,11 +125,28 @@ def _database(workspace: Workspace) -> Check:
 
 def _runs(workspace: Workspace) -> Check:
     with workspace.read() as session:
-        folders = health.run_folders(session)
-    if lost := [name for name in folders if not (workspace.runs_folder / folders[name]).is_dir()]:
+        stored = health.run_folders(session)
+    folders = {name: workspace.runs_folder / folder for name, folder in stored.items()}
+    findings = []
+    if lost := [name for name, folder in folders.items() if not folder.is_dir()]:
+        findings.append(f"These have lost their files: {', '.join(lost)}.")
+    if damaged := [name for name, folder in folders.items() if not _weights_are_whole(folder)]:
+        findings.append(f"These have a damaged weights file: {', '.join(damaged)}.")
+    if findings:
         remedy = "Restore a backup, or delete them and train them again."
-        return Check("runs", "problem", f"These have lost their files: {', '.join(lost)}.", remedy)
+        return Check("runs", "problem", " ".join(findings), remedy)
     return Check("runs", "ok", f"{len(folders)} stored.")
+
+
+def _weights_are_whole(folder: Path) -> bool:
+    """Opening a file reads only its header, and checks the file's size against that."""
+    try:
+        for file in folder.rglob("*.safetensors"):
+            with safe_open(file, framework="numpy"):
+                pass
+    except (OSError, SafetensorError):
+        return False
+    return True
 
 
 def _worker(workspace: Workspace) -> Check:

@@ -34,3 +34,16 @@ def test_each_problem_is_named_with_its_remedy(context, cli, monkeypatch):
         "disk": "0.0 GB free.",
         "runs": "These have lost their files: lex.",
     }
+
+
+def test_a_truncated_weights_file_is_found(context, cli):
+    add_pairs(context, "ward", rated_pairs(40))
+    train_run(context, TrainRequest("lex", ["ward"]))
+    assert problems(cli("doctor", "--json")) == {}
+    file = next(context.workspace.runs_folder.rglob("lexical.safetensors"))
+    whole = file.read_bytes()
+    for size in (len(whole) - 1, 20, 0):
+        file.write_bytes(whole[:size])
+        assert problems(cli("doctor", "--json")) == {
+            "runs": "These have a damaged weights file: lex."
+        }
