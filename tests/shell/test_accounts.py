@@ -11,6 +11,7 @@ from clinsts_core.store.raters import find_or_add_rater
 from clinsts_core.store.tables.base import now
 from clinsts_core.workflows.accounts import credentials, people, visits
 from clinsts_core.workflows.context import Actor, Context, Role
+from tests.rating.team import start_study
 
 PASSWORD = "plum orchard 42"
 OTHER = "another one 77"
@@ -75,6 +76,13 @@ def test_case_and_width_do_not_make_a_second_person(workspace):
         token = visits.pick_name(workspace, spelling, "en")
         assert visits.find_visitor(workspace, token).actor.name == "Rater-A"
     assert visits.names_to_pick(workspace) == ["Rater-A"]
+
+
+def test_a_studys_raters_are_offered_before_their_first_visit(context):
+    start_study(context, pairs=2, raters="ab")
+    for name in ("lead", "rater-b"):
+        visits.pick_name(context.workspace, name, "en")
+    assert visits.names_to_pick(context.workspace) == ["rater-a", "rater-b", "lead"]
 
 
 @pytest.mark.parametrize("name", ["", "  ", "a\nb", "x" * 101, "Command Line", "simulated-1"])

@@ -83,6 +83,12 @@ def raters_of_dataset(session: Session, dataset_id: int) -> set[str]:
     )
 
 
+def raters_of_open_studies(session: Session) -> list[str]:
+    members = select(Member.rater_id).join(Study, Study.id == Member.study_id)
+    query = select(Rater.name).where(Rater.id.in_(members.where(Member.active, Study.is_open)))
+    return list(session.scalars(query.where(~Rater.simulated).order_by(Rater.name)))
+
+
 def has_ratings(session: Session, study: Study) -> bool:
     ratings = select(Rating.id).join(Assignment, Assignment.id == Rating.assignment_id)
     return session.scalar(ratings.where(Assignment.study_id == study.id).limit(1)) is not None

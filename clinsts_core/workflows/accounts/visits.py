@@ -10,6 +10,7 @@ from clinsts_core.addresses import is_loopback
 from clinsts_core.errors import ForbiddenError, InputError
 from clinsts_core.store import accounts, audit
 from clinsts_core.store.database import Session
+from clinsts_core.store.rating.studies import raters_of_open_studies
 from clinsts_core.store.tables.base import now
 from clinsts_core.store.tables.people import Account, Rater, SignInAttempt, Visit
 from clinsts_core.store.workspace import Workspace
@@ -54,11 +55,12 @@ def check_may_listen(workspace: Workspace, host: str) -> None:
 
 
 def names_to_pick(workspace: Workspace) -> list[str]:
-    """Those who have picked their name before."""
+    """Those who are rating in an open study, then the others who have picked a name before."""
     with workspace.read() as session:
         if accounts.any_account(session):
             return []
-        return [rater.name for rater, _ in accounts.everyone(session) if rater.language]
+        returning = [rater.name for rater, _ in accounts.everyone(session) if rater.language]
+        return list(dict.fromkeys([*raters_of_open_studies(session), *returning]))
 
 
 def pick_name(workspace: Workspace, name: str, language: str) -> str:
