@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, func, select, update
 
 from clinsts_core.errors import NotFoundError
 from clinsts_core.store.bulk import large_cache
@@ -46,6 +46,16 @@ def name_of(session: Session, dataset_id: int | None) -> str | None:
 def datasets_by_id(session: Session, dataset_ids: Collection[int]) -> list[Dataset]:
     query = select(Dataset).where(Dataset.id.in_(dataset_ids))
     return list(session.scalars(query.order_by(Dataset.id)))
+
+
+def unreached_edits(session: Session) -> int:
+    """A count of edits that no dataset has reached."""
+    return session.scalar(select(func.max(Dataset.edits) + 1)) or 0
+
+
+def add_edits(session: Session, count: int) -> None:
+    """To every dataset."""
+    session.execute(update(Dataset).values(edits=Dataset.edits + count))
 
 
 def runs_trained_on(session: Session, dataset_id: int) -> list[str]:

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from clinsts_core import config
 from clinsts_core.datasets.tables import replacing
 from clinsts_core.errors import ClinSTSError, InputError
-from clinsts_core.store import archive, health, jobs, schema
+from clinsts_core.store import archive, datasets, health, jobs, schema
 from clinsts_core.store.accounts import end_all_visits
 from clinsts_core.store.database import Database
 from clinsts_core.store.failures import DamagedError
@@ -140,6 +140,10 @@ def _replace(source: Workspace, target: Workspace) -> None:
     """The rows change in one transaction, and at every moment each run has its files."""
     with target.read() as session:
         old_folders = set(health.run_folders(session).values())
+        edits = datasets.unreached_edits(session)
+    with source.write() as session:
+        # A process that stays open must not take the figures that it has kept for current.
+        datasets.add_edits(session, edits)
     for run in source.runs_folder.iterdir():
         for file in [path for path in run.rglob("*") if path.is_file()]:
             place = target.folder / file.relative_to(source.folder)

@@ -13,11 +13,13 @@ from clinsts_core.datasets.incoming import NewPair
 from clinsts_core.store import health, jobs
 from clinsts_core.store.tables import all_tables
 from clinsts_core.store.workspace import DATABASE_FILE, Workspace
+from clinsts_core.workflows.agreement import measure_agreement
 from clinsts_core.workflows.analysis.map_settings import MapSettings
 from clinsts_core.workflows.analysis.maps import make_map
 from clinsts_core.workflows.backup import back_up
 from clinsts_core.workflows.datasets.adding import add_pairs
 from clinsts_core.workflows.runs.training import TrainRequest, train_run
+from tests.rating.team import rate_in_turns, start_study
 from tests.samples import rated_pairs
 
 
@@ -193,3 +195,12 @@ def test_a_cut_or_altered_file_is_refused(cli, backup, tmp_path, harm, monkeypat
     assert (outcome.status, "not a whole ClinSTS backup" in outcome.err) == (2, True)
     with closing(Workspace(tmp_path / "new")) as untouched, untouched.read() as session:
         assert not any(health.contents(session).values())
+
+
+def test_figures_from_before_a_restore_are_not_shown_after_it(context, cli, tmp_path):
+    players = start_study(context, pairs=6, overlap_share=1)
+    back_up(context, tmp_path / "unrated.zip")
+    rate_in_turns(players)
+    assert measure_agreement(context, "notes").team.pooled.n == 6
+    assert cli("restore", tmp_path / "unrated.zip", "--overwrite").status == 0
+    assert measure_agreement(context, "notes").team.pooled.n == 0
