@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 
 from clinsts_core.errors import InputError, NotFoundError
 from clinsts_core.store import audit, erasure, runs
@@ -89,6 +90,14 @@ def erase_sentences(context: Context, sentence_ids: Collection[int], searched: s
     return Erasure(
         len(sentences), len(pairs), trained, sorted(backups), exports, elsewhere, purge(context)
     )
+
+
+@requires(Role.RATER)
+def erased_since(context: Context, moment: datetime) -> bool:
+    """Whether text that was read at that moment may have been erased."""
+    with context.workspace.read() as session:
+        latest = audit.latest_entries(session, 1, "erase")
+    return any(entry.created_at > moment for entry in latest)
 
 
 @requires(Role.ADMIN)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote
@@ -21,6 +22,7 @@ from clinsts_core.ui.server.sign_in import COOKIE
 from clinsts_core.ui.session import served_workspace
 from clinsts_core.workflows.accounts.visits import find_visitor
 from clinsts_core.workflows.context import Context
+from clinsts_core.workflows.erasure import erased_since
 
 DOWNLOAD_PATH = "/download"
 
@@ -30,6 +32,7 @@ class Offer:
     context: Context
     file_name: str
     write: Callable[[Path], object]
+    made_at: datetime = field(default_factory=lambda: datetime.now(UTC))
 
 
 # By token. Each tab's session holds its own offers, so they end with it.
@@ -39,7 +42,13 @@ OFFERS: WeakValueDictionary[str, Offer] = WeakValueDictionary()
 def send_file(request: Request) -> Response:
     visitor = find_visitor(served_workspace(), request.cookies.get(COOKIE))
     offer = OFFERS.get(request.path_params["token"])
-    if visitor is None or offer is None or offer.context.actor != visitor.actor:
+    if (
+        visitor is None
+        or offer is None
+        or offer.context.actor != visitor.actor
+        # `write` may hold sentences that the page read when it was drawn.
+        or erased_since(offer.context, offer.made_at)
+    ):
         return PlainTextResponse("This button has expired. Reload the page.", 404)
     try:
         return _written(offer)
