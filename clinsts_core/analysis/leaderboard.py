@@ -1,80 +1,22 @@
-"""Several runs on their common pairs, and the tables that compare them."""
+"""The tables that compare runs."""
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Sequence
 
 import numpy as np
 
 from clinsts_core.analysis.comparison import Difference, Statistics
-from clinsts_core.analysis.summaries import Integers
+from clinsts_core.analysis.entrants import Comparison
 from clinsts_core.analysis.tables import Table
-from clinsts_core.metrics import METRIC_TITLES, METRICS, Figures, Scored, metric_style
-from clinsts_core.pairs import Grouping, TextPair, group_pairs
+from clinsts_core.metrics import METRIC_TITLES, METRICS, Figures, metric_style
 from clinsts_core.progress import duration
 
-# Raise it with any change to how the statistics are computed: stored ones are then passed over.
-METHOD_VERSION = 2
 CEILING_TITLE = "One rater against another"
 CEILING_NOTE = (
     "The raters' row is from pairs of any split that were rated twice. A model can pass it: there "
     "both sides carry a rater's noise, and in a model's row only the label does."
 )
-
-
-@dataclass(frozen=True, eq=False)
-class Entrant:
-    """A run, with its predictions for the common pairs and their ids in its own datasets."""
-
-    name: str
-    scored: Scored
-    pair_ids: Integers
-    settings: Mapping[str, object] = field(default_factory=dict)
-    seconds: float | None = None
-    pairs_per_second: float | None = None
-    out_of_date: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    entrants: Sequence[Entrant]
-    pairs: Sequence[TextPair]
-    split: str
-    not_shared: int = 0
-    trained_on: int = 0
-    notes: Sequence[str] = ()
-    # Equal for a pair and its translations, which are then resampled together.
-    origins: Sequence[TextPair] = ()
-
-    @property
-    def names(self) -> list[str]:
-        return [entrant.name for entrant in self.entrants]
-
-    @cached_property
-    def grouping(self) -> Grouping:
-        return group_pairs(self.origins or self.pairs)
-
-    @cached_property
-    def digest(self) -> str:
-        """Equal for two comparisons only if their statistics are equal."""
-        digest = hashlib.sha256(repr((METHOD_VERSION, self.grouping.groups)).encode())
-        for entrant in self.entrants:
-            for values in (entrant.scored.truth, entrant.scored.scores, entrant.scored.classes):
-                digest.update(values.tobytes())
-        return digest.hexdigest()
-
-    @property
-    def description(self) -> str:
-        """What was compared and what was left out, in sentences."""
-        parts = [f"Compared on {len(self.pairs):,} common {self.split} pairs."]
-        if self.trained_on:
-            parts.append(f"Left out because a run was trained on them: {self.trained_on:,}.")
-        if self.not_shared:
-            parts.append(f"Left out because some run lacks them: {self.not_shared:,}.")
-        return " ".join(filter(None, [*parts, self.grouping.note]))
 
 
 def leaderboard(

@@ -11,8 +11,8 @@ from plotly.offline import get_plotlyjs
 
 from clinsts_core.analysis import leaderboard as tables
 from clinsts_core.analysis.comparison import Statistics
+from clinsts_core.analysis.entrants import Comparison
 from clinsts_core.analysis.figures import comparison as figures
-from clinsts_core.analysis.leaderboard import Comparison
 from clinsts_core.analysis.summaries import Mask
 from clinsts_core.analysis.tables import Table
 from clinsts_core.metrics import Figures

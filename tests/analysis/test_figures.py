@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import confusion_matrix
 
+from clinsts_core.analysis.entrants import Entrant
 from clinsts_core.analysis.figures import comparison, errors
-from clinsts_core.analysis.leaderboard import Entrant
 from clinsts_core.analysis.points import Cluster, Points
 from clinsts_core.metrics import Scored
 

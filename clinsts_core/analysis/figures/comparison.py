@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 
 from clinsts_core.analysis.comparison import Difference
 from clinsts_core.analysis.embedding import sample_rows
+from clinsts_core.analysis.entrants import Comparison, Entrant
 from clinsts_core.analysis.figures.errors import MOST_POINTS
 from clinsts_core.analysis.figures.grids import (
     error_bars,
@@ -17,7 +18,6 @@ from clinsts_core.analysis.figures.grids import (
     named_axis,
     short_label,
 )
-from clinsts_core.analysis.leaderboard import Comparison, Entrant
 from clinsts_core.analysis.summaries import SMALL_SET, Mask, summarize
 from clinsts_core.estimate import Estimate
 from clinsts_core.metrics import METRIC_TITLES, metric_style, true_classes

@@ -8,8 +8,8 @@ import streamlit as st
 
 from clinsts_core.analysis import leaderboard as tables
 from clinsts_core.analysis.comparison import Statistics
+from clinsts_core.analysis.entrants import Comparison
 from clinsts_core.analysis.figures import comparison as figures
-from clinsts_core.analysis.leaderboard import Comparison
 from clinsts_core.analysis.tables import Table
 from clinsts_core.metrics import METRIC_TITLES, METRICS
 from clinsts_core.progress import duration

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from clinsts_core.analysis.comparison import Statistics, common_pairs, compare_scores
-from clinsts_core.analysis.leaderboard import Comparison, Entrant
+from clinsts_core.analysis.entrants import Comparison, Entrant
 from clinsts_core.datasets.tables import replacing
 from clinsts_core.errors import InputError
 from clinsts_core.metrics import Scored

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from clinsts_core.analysis.embedding import sample_rows
-from clinsts_core.analysis.leaderboard import Comparison
+from clinsts_core.analysis.entrants import Comparison
 from clinsts_core.analysis.summaries import Mask
 from clinsts_core.analysis.tables import Table
 from clinsts_core.datasets.tables import replacing, write_table

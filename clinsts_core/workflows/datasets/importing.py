@@ -19,11 +19,10 @@ from clinsts_core.workflows.context import Context, Role, requires
 from clinsts_core.workflows.datasets.adding import (
     Destination,
     ImportReport,
-    plan_in,
     refuse_bad_rows,
     save_pairs,
-    scale_of,
 )
+from clinsts_core.workflows.datasets.planning import plan_in, scale_of
 
 PREVIEW_PAIRS = 5
 # With this many scores, a scale's top step would be expected to occur.
