@@ -135,7 +135,7 @@ def sign_in(page, name, password=None):
 def wait_until(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not condition():
-        assert time.monotonic() < deadline
+        assert time.monotonic() < deadline, "Still waiting for a condition"
         time.sleep(0.2)
 
 
@@ -196,17 +196,21 @@ def download(page, control):
     return started.value.path().read_bytes()
 
 
-def click_on_plot(page, place, hover_text):
-    """Plotly clicks whatever it last found under the mouse, and looks only now and then."""
+def click_on_plot(page, find_place, hover_text, then_shown):
+    """Until `then_shown` shows. A late redraw moves a point, or makes Plotly forget the mouse."""
 
-    def hovers():
-        page.mouse.move(*place)
+    def try_once():
         settle(page)
-        return page.locator(".hovertext", has_text=hover_text).count()
+        if place := find_place():
+            page.mouse.move(*place)
+            settle(page)
+        if page.locator(".hovertext", has_text=hover_text).count():
+            page.mouse.down()
+            page.mouse.up()
+            settle(page)
+        return then_shown.is_visible()
 
-    wait_until(hovers)
-    page.mouse.down()
-    page.mouse.up()
+    wait_until(try_once)
 
 
 def open_from_menu(page, title):

@@ -3,20 +3,12 @@ from playwright.sync_api import expect
 from clinsts_core.datasets.incoming import NewPair, NewRating
 from clinsts_core.workflows.agreement import kappa_target
 from clinsts_core.workflows.datasets.adding import add_pairs
-from tests.browser.harness import download, fill, press, settle, wait_until
+from tests.browser.harness import click_on_plot, download, fill, press
 
 
-def click_last_cell(page, hover_text, then_shown):
-    """One try. Plotly may still redraw, which moves the cell or makes it forget the mouse."""
-    settle(page)
-    if box := page.locator(".scatterlayer .point").last.bounding_box():
-        page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-        settle(page)
-    if page.locator(".hovertext", has_text=hover_text).count():
-        page.mouse.down()
-        page.mouse.up()
-        settle(page)
-    return page.get_by_role("cell", name=then_shown).is_visible()
+def last_cell(page):
+    box = page.locator(".scatterlayer .point").last.bounding_box()
+    return box and (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
 
 def test_a_lead_sets_a_target_opens_a_cell_and_downloads_the_report(context, serve, visit):
@@ -36,7 +28,8 @@ def test_a_lead_sets_a_target_opens_a_cell_and_downloads_the_report(context, ser
 
     press(page, "Disagreements", "tab")
     expect(page.get_by_role("cell", name="Sentence 1.")).to_be_visible()
-    wait_until(lambda: click_last_cell(page, "2 pairs", then_shown="Sentence 5."))
+    in_that_cell = page.get_by_role("cell", name="Sentence 5.")
+    click_on_plot(page, lambda: last_cell(page), "2 pairs", in_that_cell)
 
     press(page, "Report", "tab")
     assert b"kappa was 0.96" in download(page, page.get_by_role("button", name="study report"))

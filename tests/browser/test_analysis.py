@@ -111,8 +111,8 @@ def test_making_a_map_and_exploring_it(context, serve, visit):
     expect(selected_count(page)).to_have_text("30")
     press(page, "Click", "radio")
     expect(selected_count(page)).to_have_text("30")
-    click_on_plot(page, places_of(page, "eye")[0], "eye")
-    expect(selected_count(page)).to_have_text("1")
+    just_one = selected_count(page).filter(has_text=re.compile("^1$"))
+    click_on_plot(page, lambda: places_of(page, "eye")[0], "eye", just_one)
     press(page, "Clear the selection")
     expect(selected_count(page)).to_have_text("120")
 
