@@ -3,6 +3,7 @@
 Both get the same encoder, pairs, epochs, batch size, learning rate, token limit, precision and
 threads. The peer trains on the nine tenths that ClinSTS does not hold out. Times include loading.
 If ClinSTS's r is the higher, it trains again for the fewest epochs that still reach the peer's.
+The peer gets no such search, so the verdict goes by equal epochs.
 """
 
 from __future__ import annotations
@@ -73,12 +74,12 @@ def measure(data: Path, work: Path) -> list[Row]:
             f"sentence-transformers {theirs['version']}, `CrossEncoderTrainer`",
             "2×, in half the peak memory",
             "3×",
-            f"{beside(enough)}, with epochs = {enough['epochs']}. With the peer's {ours['epochs']} "
-            f"epochs, {beside(ours)}. The peer: {theirs['seconds']:.0f} s, r {their_r:.3f}, "
-            f"{theirs['peak_bytes'] / 1e9:.1f} GB",
-            theirs["seconds"] >= 2 * enough["seconds"]
-            and enough["peak_bytes"] <= theirs["peak_bytes"] / 2
-            and pearson(enough["scores"], truth) >= their_r - SAME_R,
+            f"{beside(ours)}. The peer: {theirs['seconds']:.0f} s, r {their_r:.3f}, "
+            f"{theirs['peak_bytes'] / 1e9:.1f} GB, also in {ours['epochs']} epochs. Stopping at "
+            f"the peer's r (epochs = {enough['epochs']}): {beside(enough)}",
+            theirs["seconds"] >= 2 * ours["seconds"]
+            and ours["peak_bytes"] <= theirs["peak_bytes"] / 2
+            and pearson(ours["scores"], truth) >= their_r - SAME_R,
         )
     ]
 

@@ -142,6 +142,6 @@ def measure(data: Path, work: Path) -> list[Row]:
             f"{their_seconds / our_seconds:.0f}× ({our_seconds:.1f} s against "
             f"{their_seconds:,.0f} s), finding {found:,} of its {total:,} top-band pairs and "
             f"{extra:,} others; {command}",
-            their_seconds >= 10 * our_seconds,
+            their_seconds >= 10 * our_seconds and found >= 0.99 * total,
         )
     ]
