@@ -30,7 +30,7 @@ def test_the_browser_gets_two_pairs_with_a_token_and_sentences_only(send):
 def test_a_failed_save_gets_no_receipt_and_is_stored_once_when_sent_again(
     send, workspace, monkeypatch
 ):
-    def fail(*_):
+    def fail(*_, **__):
         raise ClinSTSError("The disk is full.", "Free some space.")
 
     answer = first_answer(send)
