@@ -77,12 +77,14 @@ def known_pair_checks(session: Session, study: Study) -> list[Check]:
 def repeat_checks(session: Session, study: Study, pair_ids: list[int] | None = None) -> list[Check]:
     """Each repeat's score beside the rater's own first one."""
     first = aliased(Assignment)
-    query = (
-        select(*_GIVEN, _latest_score(first.id))
-        .join(first, first.pair_id == Assignment.pair_id)
+    # A subquery, since SQLite may start a join from its other end and read the whole study.
+    first_score = (
+        select(_latest_score(first.id))
+        .select_from(first)
         .where(first.study_id == study.id, first.rater_id == Assignment.rater_id)
-        .where(first.purpose == "study")
+        .where(first.pair_id == Assignment.pair_id, first.purpose == "study")
     )
+    query = select(*_GIVEN, first_score.limit(1).scalar_subquery())
     if pair_ids is None:
         query = query.where(*_rated(study, "repeat"))
     else:
