@@ -101,6 +101,9 @@ def _additions(data: Path, results: dict[str, Result]) -> str:
     for title, *models in _ADDITIONS:
         cells = [title, "`{}` − `{}`".format(*models)]
         for study in ("random", "small"):
+            if any(f"{study}/{model}" not in ROWS for model in models):
+                cells.append("")
+                continue
             found = [results.get(f"{study}/{model}", {}).get("tests") for model in models]
             scored = [Scored(truth, f[study]["scores"], f[study]["classes"]) for f in found if f]
             cells.append(_gain(bootstrap, *scored) if len(scored) == 2 else "not measured")
