@@ -24,6 +24,7 @@ if not studies or (may_start and linked_dataset()):
     if may_start:
         start_panel(context)
     else:
+        st.space("small")
         empty_state(t("annotate.nothing_title"), t("annotate.nothing_advice"))
     st.stop()
 
