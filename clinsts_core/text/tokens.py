@@ -101,10 +101,9 @@ def _plain_number(written: str) -> str:
 def _japanese_tokens(normal: str) -> Iterator[Token]:
     for offset in range(0, len(normal), _LONGEST_MECAB_INPUT):
         with _TAGGER_LOCK:
-            nodes = [
-                (node.surface, node.feature_raw)
-                for node in _tagger()(normal[offset : offset + _LONGEST_MECAB_INPUT])
-            ]
+            # As text, since fugashi's nodes keep every word that they have ever seen.
+            parsed = _tagger().parse(normal[offset : offset + _LONGEST_MECAB_INPUT])
+        nodes = [line.rsplit("\t", 1) for line in parsed.split("\n")[:-1]]
         end = offset
         for surface, features in nodes:
             start = normal.index(surface, end)
@@ -131,7 +130,7 @@ def _tagger() -> Any:
     import unidic_lite
 
     folder = unidic_lite.DICDIR.replace("\\", "/")
-    return fugashi.GenericTagger(f'-d "{folder}" -r "{folder}/mecabrc"')
+    return fugashi.GenericTagger(f'-d "{folder}" -r "{folder}/mecabrc" -O ""')
 
 
 @lru_cache(maxsize=65536)

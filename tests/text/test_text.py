@@ -1,3 +1,4 @@
+import sys
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
@@ -152,3 +153,13 @@ def test_differences_ignore_the_order_and_never_overlap(first, second):
     assert differing_spans(second, first) == (theirs, ours)
     edges = [edge for span in ours for edge in span]
     assert edges == sorted(set(edges))
+
+
+def test_japanese_words_are_not_kept_once_they_are_read():
+    def kept_after(numbers):
+        for number in numbers:
+            tokenize.__wrapped__(f"発熱 {number}")
+        return sys.getallocatedblocks()
+
+    before = kept_after(range(100))
+    assert kept_after(range(10_000, 20_000)) - before < 5000
