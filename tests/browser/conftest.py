@@ -5,18 +5,6 @@ from playwright.sync_api import sync_playwright
 
 from tests.browser import harness
 
-WAITED_IN_VAIN = ["TimeoutError", "Still waiting for", "Locator expected", "Page title expected"]
-
-
-def pytest_collection_modifyitems(items):
-    """A browser test that waited in vain gets one more try, which the summary lists.
-
-    Any other failure, such as an outside request or a console error, stands at once.
-    """
-    for item in items:
-        if "visit" in item.fixturenames:
-            item.add_marker(pytest.mark.flaky(reruns=1, only_rerun=WAITED_IN_VAIN))
-
 
 # One a module: while Playwright runs, its event loop keeps other tests from starting their own.
 @pytest.fixture(scope="module")
