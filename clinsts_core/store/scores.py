@@ -63,20 +63,8 @@ def mark_changed(session: Session, dataset_id: int, by_answer: bool = False) -> 
 
 
 def _references(session: Session, pair_ids: list[int]) -> dict[int, tuple[float, str]]:
-    latest: defaultdict[int, dict[int, float | None]] = defaultdict(dict)
-    for pair_id, rater_id, score in session.execute(
-        select(Assignment.pair_id, Assignment.rater_id, Rating.score)
-        .join(Rating, Rating.assignment_id == Assignment.id)
-        .where(Assignment.pair_id.in_(pair_ids), Assignment.purpose.in_(COUNTED_PURPOSES))
-        .order_by(Rating.id)
-    ):
-        latest[pair_id][rater_id] = score
-    means = {
-        pair_id: (fmean(scores), "ratings")
-        for pair_id, by_rater in latest.items()
-        if (scores := [score for score in by_rater.values() if score is not None])
-    }
-    references = dict(means)
+    means = _means(session, pair_ids)
+    references = {pair_id: (mean, "ratings") for pair_id, mean in means.items()}
     for pair_id, given, source in session.execute(
         select(ScoreRevision.pair_id, ScoreRevision.score, ScoreRevision.source)
         .where(ScoreRevision.pair_id.in_(pair_ids))
@@ -90,3 +78,21 @@ def _references(session: Session, pair_ids: list[int]) -> dict[int, tuple[float,
         if source != "ratings" or pair_id not in means:
             references[pair_id] = (given, source)
     return references
+
+
+def _means(session: Session, pair_ids: list[int]) -> dict[int, float]:
+    """Of each rater's latest score. A skip takes back only the score of its own assignment."""
+    standing: dict[int, tuple[int, int, float]] = {}
+    for assignment_id, pair_id, rater_id, score in session.execute(
+        select(Assignment.id, Assignment.pair_id, Assignment.rater_id, Rating.score)
+        .join(Rating, Rating.assignment_id == Assignment.id)
+        .where(Assignment.pair_id.in_(pair_ids), Assignment.purpose.in_(COUNTED_PURPOSES))
+        .order_by(Rating.id)
+    ):
+        standing.pop(assignment_id, None)
+        if score is not None:
+            standing[assignment_id] = pair_id, rater_id, score
+    latest: defaultdict[int, dict[int, float]] = defaultdict(dict)
+    for pair_id, rater_id, score in standing.values():
+        latest[pair_id][rater_id] = score
+    return {pair_id: fmean(by_rater.values()) for pair_id, by_rater in latest.items()}

@@ -119,3 +119,14 @@ def test_correcting_test_misses_needs_a_confirmation_and_is_disclosed(context, w
     adjudication.settle(context, *ids(workspace, 1), 4)
     assert disclosure().startswith("1 of these 3 pairs")
     assert "'lex'" in disclosure()
+
+
+def test_a_skip_takes_back_no_score_that_was_given_elsewhere(context, workspace):
+    given = [NewRating("rater-a", 1), NewRating("rater-b", 4)]
+    add_numbered_pairs(context, [0], ratings=lambda _: given)
+    studies.create_study(context, STUDY, "notes", ["rater-a"])
+    a = Player(workspace, "rater-a")
+    [task] = a.tasks()
+    for score, reference, disputed in ((None, 2.5, [0]), (4, 4, []), (None, 2.5, [0])):
+        a.answer(task, score, change=True)
+        assert (stored_pair(workspace, 0).score, waiting(context)) == (reference, disputed)

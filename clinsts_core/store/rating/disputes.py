@@ -19,7 +19,7 @@ JUDGING_PURPOSES = ("study", "imported", "re-rate")
 
 
 class Opinion(NamedTuple):
-    """A rater's latest answer about a pair, with everything that they wrote about it."""
+    """A rater's latest score for a pair, else their skip, with all that they wrote about it."""
 
     rater: str
     score: float | None
@@ -29,30 +29,40 @@ class Opinion(NamedTuple):
     given_at: datetime
 
 
+class _Answer(NamedTuple):
+    id: int
+    assignment_id: int
+    score: float | None
+    blind: bool
+    comment: str | None
+    created_at: datetime
+
+
 def opinions_on(session: Session, pair_ids: Collection[int]) -> dict[int, list[Opinion]]:
-    latest: defaultdict[int, dict[tuple[str, bool], Opinion]] = defaultdict(dict)
-    for pair_id, rater, purpose, score, blind, comment, given_at in session.execute(
+    answers: defaultdict[tuple[int, str, bool], list[_Answer]] = defaultdict(list)
+    for pair_id, rater, purpose, *answer in session.execute(
         select(
             Assignment.pair_id,
             Rater.name,
             Assignment.purpose,
-            Rating.score,
-            Rating.blind,
-            Rating.comment,
-            Rating.created_at,
+            *(getattr(Rating, name) for name in _Answer._fields),
         )
         .join(Rating, Rating.assignment_id == Assignment.id)
         .join(Rater, Rater.id == Assignment.rater_id)
         .where(Assignment.pair_id.in_(pair_ids), Assignment.purpose.in_(JUDGING_PURPOSES))
         .order_by(Rating.id)
     ):
-        rerating = purpose == "re-rate"
-        earlier = latest[pair_id].get((rater, rerating))
-        comments = (earlier.comments if earlier else ()) + ((comment,) if comment else ())
-        latest[pair_id][rater, rerating] = Opinion(
-            rater, score, rerating, blind, comments, given_at
+        answers[pair_id, rater, purpose == "re-rate"].append(_Answer._make(answer))
+    opinions: dict[int, list[Opinion]] = {}
+    for (pair_id, rater, rerating), own in answers.items():
+        latest = {answer.assignment_id: answer for answer in own}.values()
+        # A skip takes back only the score of its own assignment.
+        held = max(latest, key=lambda answer: (answer.score is not None, answer.id))
+        comments = tuple(answer.comment for answer in own if answer.comment)
+        opinions.setdefault(pair_id, []).append(
+            Opinion(rater, held.score, rerating, held.blind, comments, held.created_at)
         )
-    return {pair_id: list(by_rater.values()) for pair_id, by_rater in latest.items()}
+    return opinions
 
 
 def settled_at(session: Session, pair_ids: Collection[int]) -> dict[int, datetime]:
