@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 
-from sqlalchemy import delete, or_, select, update
+from sqlalchemy import Select, delete, func, or_, select, update
 from sqlalchemy.orm import aliased
 
 from clinsts_core.store.database import Database, Session, batches
@@ -87,19 +87,30 @@ def erased_since_read(session: Session, pairs: Iterable[StoredPair]) -> set[int]
 def with_translations(session: Session, sentence_ids: Collection[int]) -> set[int]:
     """A sentence's translations and its source hold the same identifier."""
     found = set(sentence_ids)
-    source = aliased(Pair)
     while True:
         before = len(found)
         for side in ("sentence1_id", "sentence2_id"):
-            translated, original = getattr(Pair, side), getattr(source, side)
-            for both in session.execute(
-                select(translated, original)
-                .join(source, (source.hash == Pair.source_hash) & (source.key == Pair.key))
-                .where(or_(translated.in_(found), original.in_(found)))
-            ):
-                found.update(both)
+            found.update(session.scalars(_in_other_languages(side, found)).all())
         if len(found) == before:
             return found
+
+
+def _in_other_languages(side: str, sentence_ids: Collection[int]) -> Select[int]:
+    """Masking changes a pair's hash, and a source dataset can be deleted: either link will do."""
+    other, ours, theirs = aliased(Pair), aliased(Dataset), aliased(Dataset)
+    linked = or_(
+        func.coalesce(Pair.source_hash, Pair.hash) == func.coalesce(other.source_hash, other.hash),
+        ours.source_id == theirs.id,
+        theirs.source_id == ours.id,
+    )
+    return (
+        select(getattr(other, side))
+        .select_from(Pair)
+        .join(other, (other.key == Pair.key) & (other.hash != Pair.hash))
+        .join(ours, ours.id == Pair.dataset_id)
+        .join(theirs, theirs.id == other.dataset_id)
+        .where(getattr(Pair, side).in_(sentence_ids), linked)
+    )
 
 
 def pairs_with(session: Session, sentence_ids: Collection[int]) -> list[Pair]:

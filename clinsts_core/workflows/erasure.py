@@ -70,7 +70,9 @@ def erase_sentences(context: Context, sentence_ids: Collection[int], searched: s
         if not pairs:
             raise NotFoundError("No pair holds such a sentence.", "Search for it again.")
         texts = {*erasure.texts_of(session, sentences), searched.strip()}
-        trained = runs.runs_trained_on(session, {pair.hash for pair in pairs})
+        # A run from before a pair was masked knows it by its source hash.
+        hashes = {key for pair in pairs for key in (pair.hash, pair.source_hash) if key}
+        trained = runs.runs_trained_on(session, hashes)
         delete_maps_of_pairs(session, [pair.id for pair in pairs])
         erasure.erase(session, sentences, pairs)
         for dataset_id in {pair.dataset_id for pair in pairs}:

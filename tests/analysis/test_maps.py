@@ -15,6 +15,7 @@ from clinsts_core.workflows.erasure import erase_sentences
 from clinsts_core.workflows.jobs import get_job
 from clinsts_core.workflows.rating.adjudication import settle
 from clinsts_core.workflows.runs.predictions import held_out_predictions
+from clinsts_core.workflows.runs.training import TrainRequest, train_run
 from tests.analysis.topics import TOPICS, add_and_train, move_far, topic_pairs, train
 
 QUICK = ("--embedding", "lexical", "--projection", "pca")
@@ -208,3 +209,14 @@ def test_three_pairs_with_no_labels_give_a_map_and_clear_messages(context, cli, 
     ):
         refused = cli(*command)
         assert refused.status == 2 and cause in refused.err
+
+
+def test_a_pair_and_its_translation_count_as_one_group(context):
+    pairs = topic_pairs(8)
+    add_pairs(context, "topics", pairs)
+    loud = [NewPair(pair.sentence1.upper(), pair.sentence2.upper(), pair.key) for pair in pairs]
+    add_pairs(context, Destination("loud", translation_of="topics"), loud)
+    train_run(context, TrainRequest("both", ["topics", "loud"], options={"folds": 2}))
+    made = maps.make_map(context, "both", MapSettings(embedding="lexical", projection="pca"))
+    groups = exploring.open_map(context, made).points.groups.tolist()
+    assert groups == [*range(len(pairs))] * 2

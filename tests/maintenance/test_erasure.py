@@ -9,11 +9,14 @@ from clinsts_core.pairs import pair_hash, text_hash
 from clinsts_core.progress import Progress
 from clinsts_core.store import health
 from clinsts_core.store.tables import all_tables
+from clinsts_core.store.vectors import VectorCache
 from clinsts_core.workflows.analysis.map_settings import MapSettings
 from clinsts_core.workflows.analysis.maps import make_map
 from clinsts_core.workflows.backup import back_up
 from clinsts_core.workflows.datasets.adding import Destination, add_pairs
+from clinsts_core.workflows.datasets.managing import delete_dataset
 from clinsts_core.workflows.erasure import erase_sentences, find_sentences
+from clinsts_core.workflows.mining.identifiers import review_identifiers
 from clinsts_core.workflows.runs.training import TrainRequest, train_run
 from clinsts_core.workflows.translation import TranslationRequest, translate_dataset
 from tests.runs.material import stray_files
@@ -112,3 +115,50 @@ def test_a_translation_under_way_does_not_bring_the_sentence_back(context, monke
     monkeypatch.setattr("clinsts_core.models.translator.Translator", lambda *_: translator)
     assert translate_dataset(context, TranslationRequest("ward", "loud", "capitals")).added == 2
     assert find_sentences(context, IDENTIFIER) == {}
+
+
+# Masking takes the phone number, and misses the name.
+NAMING = "Quillfeather is on 202-555-0143."
+
+
+def translate_naming(context, into):
+    translated = NewPair(f"Federkiel ({into}).", f"Akte ({into}).", key="p1")
+    add_pairs(context, Destination(into, translation_of="ward"), [translated])
+
+
+@pytest.mark.parametrize("score", [None, 3])
+def test_translations_from_before_and_after_masking_are_erased_too(context, score):
+    add_pairs(context, "ward", [NewPair(NAMING, OTHER, key="p1", score=score)])
+    add_pairs(context, "unrelated", [NewPair("Akte eins.", "Akte zwei.", key="p1")])
+    translate_naming(context, "before")
+    review_identifiers(context, "ward", "mask")
+    translate_naming(context, "after")
+    erase_sentences(context, find_sentences(context, "Quillfeather"))
+    assert find_sentences(context, "Federkiel") == {}
+    assert len(find_sentences(context, "Akte")) == 4
+
+
+def test_translations_of_a_deleted_dataset_are_erased_together(context):
+    add_pairs(context, "ward", [NewPair(NAMING, OTHER, key="p1")])
+    translate_naming(context, "one")
+    translate_naming(context, "two")
+    delete_dataset(context, "ward")
+    erase_sentences(context, find_sentences(context, "Federkiel (one)"))
+    assert find_sentences(context, "Federkiel") == {}
+
+
+def test_masking_leaves_no_map_or_vector_and_hides_no_run_from_an_erasure(context):
+    add_pairs(context, "ward", [NewPair(NAMING, OTHER, score=3), *rated_pairs(40)])
+    train_run(context, TrainRequest("lex", ["ward"], options={"folds": 2}))
+    folder = context.workspace.cache_folder
+    VectorCache(folder).put({b"key": b"vector"})
+
+    def mask_meanwhile(fraction, message, loss):
+        if message == "Saving the map":
+            review_identifiers(context, "ward", "mask")
+
+    settings = MapSettings(embedding="lexical", projection="pca")
+    with pytest.raises(InputError, match="while the map was being made"):
+        make_map(context, "lex", settings, Progress(mask_meanwhile))
+    assert VectorCache(folder).get([b"key"]) == {}
+    assert erase_sentences(context, find_sentences(context, "Quillfeather")).runs == ["lex"]

@@ -21,7 +21,8 @@ from clinsts_core.pairs import TextPair, group_pairs
 from clinsts_core.progress import SILENT, Progress
 from clinsts_core.store import maps, runs
 from clinsts_core.store.database import Session, batches
-from clinsts_core.store.pairs import pairs_by_id
+from clinsts_core.store.erasure import erased_since_read
+from clinsts_core.store.pairs import StoredPair, pairs_by_id
 from clinsts_core.store.tables.analysis import MapCluster, PairMap
 from clinsts_core.store.vectors import VectorCache
 from clinsts_core.store.workspace import Workspace
@@ -31,6 +32,7 @@ from clinsts_core.workflows.embedding import embed_cached
 from clinsts_core.workflows.jobs import job_kind, queue_job
 from clinsts_core.workflows.medication.lexicon import workspace_lexicon
 from clinsts_core.workflows.runs.catalog import RunSummary, get_run
+from clinsts_core.workflows.runs.data import origins_of
 from clinsts_core.workflows.runs.weights import model_of
 
 MAP_JOB = "map"
@@ -125,7 +127,7 @@ def make_map(
         "y": places[:, 1].tolist(),
         "cluster": labels.tolist(),
         "traits": traits,
-        "sentence_group": group_pairs(pairs).groups,
+        "sentence_group": group_pairs(origins_of(stored[key] for key in pair_ids)).groups,
     }
     points = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     described = _describe(pair_ids, terms, vectors, labels)
@@ -138,7 +140,7 @@ def make_map(
         vectors=vectors.astype(_STORED_FLOAT).tobytes(),
     )
     with context.workspace.write() as session:
-        _require_unchanged(session, run, pair_ids)
+        _require_unchanged(session, run, stored)
         maps.add_map(session, new, points, described)
     return new.id
 
@@ -166,13 +168,14 @@ def _pairs_to_map(session: Session, run: RunSummary) -> list[int]:
     )
 
 
-def _require_unchanged(session: Session, run: RunSummary, pair_ids: Sequence[int]) -> None:
-    # Saving now could bring back words of a sentence that was erased meanwhile.
+def _require_unchanged(session: Session, run: RunSummary, pairs: dict[int, StoredPair]) -> None:
+    # Saving now could bring back words of a sentence that was erased or masked meanwhile.
     now = runs.find_run(session, run.name)
     present = set(maps.included_pair_ids(session, run.dataset_ids))
-    if now is None or now.id != run.id or not present.issuperset(pair_ids):
+    altered = not present.issuperset(pairs) or erased_since_read(session, pairs.values())
+    if now is None or now.id != run.id or altered:
         raise InputError(
-            "The run or some of its pairs were removed while the map was being made.",
+            "The run or some of its pairs were changed or removed while the map was being made.",
             "Make the map again.",
         )
 

@@ -19,6 +19,7 @@ from clinsts_core.store.maps import delete_maps_of_pairs
 from clinsts_core.store.pairs import StoredPair, pairs_by_id
 from clinsts_core.store.scores import mark_changed
 from clinsts_core.store.tables.datasets import Dataset
+from clinsts_core.store.vectors import forget_vectors
 from clinsts_core.workflows.context import Context, Role, requires
 
 Decision = Literal["mask", "exclude", "keep"]
@@ -102,6 +103,8 @@ def review_identifiers(
             mark_changed(session, found.id)
             action = f"{decision} identifiers"
             context.audit(session, action, dataset, sentences=len(ids), pairs=len(pairs))
+    if chosen and decision == "mask":
+        forget_vectors(context.workspace.cache_folder)
     return Review(decision, len(ids), len(pairs), warnings)
 
 

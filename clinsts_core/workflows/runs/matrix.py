@@ -16,7 +16,14 @@ from clinsts_core.text.language import detect_language
 from clinsts_core.workflows.context import Context, Role, requires
 from clinsts_core.workflows.jobs import job_kind, queue_job
 from clinsts_core.workflows.runs.checkpoints import checkpoint_folder, key_of
-from clinsts_core.workflows.runs.data import Example, Source, TrainingData, read_sources, texts_of
+from clinsts_core.workflows.runs.data import (
+    Example,
+    Source,
+    TrainingData,
+    origins_of,
+    read_sources,
+    texts_of,
+)
 from clinsts_core.workflows.runs.evaluation import disclosures
 from clinsts_core.workflows.runs.experiments import (
     ExperimentView,
@@ -210,7 +217,7 @@ def _rows(
                 "trained": len(cell.data.training),
                 "dropped": cell.data.dropped_as_test,
                 "left_out": len(_test_pairs(test)) - len(examples),
-                **measure(texts_of(examples), own).to_json(),
+                **measure(origins_of(example.pair for example in examples), own).to_json(),
             }
         )
     return rows
