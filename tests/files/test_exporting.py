@@ -169,3 +169,19 @@ def test_a_rating_is_exported_with_its_guideline_version(workspace, load, export
     with workspace.write() as session:
         session.execute(update(Rating).values(guideline_version=2))
     assert [row["guideline_version"] for row in exported("--ratings")] == [2]
+
+
+def test_metadata_named_like_a_ratings_number_stays_text_in_parquet(context, tmp_path):
+    add_pairs(context, "d", [NewPair("One.", "Two.", details={"seconds": "about 5"})])
+    export_dataset(context, ExportRequest("d"), tmp_path / "d.parquet")
+    assert pandas.read_parquet(tmp_path / "d.parquet")["seconds"].tolist() == ["about 5"]
+
+
+def test_a_workbook_puts_no_text_in_the_systems_temporary_folder(context, tmp_path, monkeypatch):
+    add_pairs(context, "d", [NewPair("One.", "Two.")])
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
+    folder = tmp_path / "out"
+    folder.mkdir()
+    export_dataset(context, ExportRequest("d"), folder / "pairs.xlsx")
+    write_table(folder / "table.xlsx", ["sentence"], [["One."]])
+    assert sorted(file.name for file in folder.iterdir()) == ["pairs.xlsx", "table.xlsx"]

@@ -46,7 +46,7 @@ def write_table(
     """
     file_format = format_of(path)
     with replacing(path) as stream:
-        write_rows(stream, file_format, header, rows, numbers=numbers)
+        write_rows(stream, file_format, header, rows, folder=path.parent, numbers=numbers)
 
 
 def write_rows(
@@ -55,15 +55,17 @@ def write_rows(
     header: Sequence[str],
     rows: Rows,
     *,
+    folder: Path,
     numbers: Collection[str] = (),
 ) -> None:
+    """`folder` is the file's own, where a workbook's rows wait until it is complete."""
     match file_format:
         case "csv" | "tsv":
             _write_delimited(stream, header, rows, "," if file_format == "csv" else "\t")
         case "jsonl":
             _write_json_lines(stream, header, rows)
         case "xlsx":
-            _write_workbook(stream, header, rows)
+            _write_workbook(stream, header, rows, folder)
         case "parquet":
             _write_parquet(stream, header, rows, numbers)
         case _:
@@ -120,11 +122,11 @@ def _write_json_lines(stream: BinaryIO, header: Sequence[str], rows: Rows) -> No
         stream.write(line.encode("utf-8", "replace") + b"\n")
 
 
-def _write_workbook(stream: BinaryIO, header: Sequence[str], rows: Rows) -> None:
+def _write_workbook(stream: BinaryIO, header: Sequence[str], rows: Rows, folder: Path) -> None:
     import xlsxwriter
 
-    # The library keeps rows in scratch files: this folder is private, and is removed on any exit.
-    with tempfile.TemporaryDirectory() as scratch:
+    # The system's temporary folder may be on a disk that is not meant for patient text.
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".clinsts-") as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         with xlsxwriter.Workbook(stream, options) as book:
             sheet = book.add_worksheet()

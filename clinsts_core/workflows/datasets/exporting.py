@@ -78,7 +78,9 @@ def export_dataset(context: Context, request: ExportRequest, file: Path) -> Expo
         else:
             layout = _Layout(pairs, dataset.scale, request.ratings)
             rows = layout.rating_rows(ratings) if request.ratings else layout.pair_rows()
-            write_rows(stream, file_format, layout.header, rows, numbers=_NUMBERS)
+            write_rows(
+                stream, file_format, layout.header, rows, folder=file.parent, numbers=layout.numbers
+            )
         # Inside the block, so that no file appears without its entry.
         with context.workspace.write() as session:
             contents = "ratings" if request.ratings else "pairs"
@@ -107,6 +109,7 @@ class _Layout:
             *("score_source", "split", *self._optional),
             *(["score_scale"] if self._scale else []),
         ]
+        self.numbers = [name for name in own if name in _NUMBERS]
         self.header = own + [headings.exported_name(name, own) for name in self._metadata]
 
     def pair_rows(self) -> Iterator[list[Cell]]:
