@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -231,4 +232,18 @@ def repetition_warnings(pairs: Sequence[NewPair], hashes: Sequence[str]) -> list
     return [
         f"Pairs that occur more than once: {exact:,}{also}. "
         f"With conflicting scores: {conflicting:,}. Every row is kept."
+    ]
+
+
+def spelling_warnings(pairs: Sequence[NewPair], known_raters: Iterable[str]) -> list[str]:
+    """One person under two spellings would be measured against themselves."""
+    incoming = dict.fromkeys(rating.rater for pair in pairs for rating in pair.ratings)
+    spellings: defaultdict[str, list[str]] = defaultdict(list)
+    for name in dict.fromkeys([*known_raters, *incoming]):
+        spellings["".join(unicodedata.normalize("NFKC", name).casefold().split())].append(name)
+    return [
+        f"{' and '.join(map(repr, names))} count as different raters. "
+        "If they are one person, spell the name one way."
+        for names in spellings.values()
+        if len(names) > 1 and not incoming.keys().isdisjoint(names)
     ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -63,25 +63,12 @@ def parse_pairs(
     parsed.pairs = gatherer.pairs
     for word, count in reader.missing_words.items():
         parsed.warnings.append(f"A score of '{word}' was read as unrated ({count:,} in all).")
-    parsed.warnings += _doubts_about_raters(parsed.pairs)
     if repeated := gatherer.repeated_rows:
         parsed.warnings.append(
             f"Rows that repeat an earlier row, id and all, were counted once ({len(repeated):,} "
             f"in all, the first at row {repeated[0]})."
         )
     return parsed
-
-
-def _doubts_about_raters(pairs: Sequence[NewPair]) -> list[str]:
-    spellings: defaultdict[str, list[str]] = defaultdict(list)
-    for name in dict.fromkeys(rating.rater for pair in pairs for rating in pair.ratings):
-        spellings["".join(unicodedata.normalize("NFKC", name).casefold().split())].append(name)
-    return [
-        f"{' and '.join(map(repr, names))} count as different raters. "
-        "If they are one person, spell the name one way."
-        for names in spellings.values()
-        if len(names) > 1
-    ]
 
 
 def stated_scale(table: Table, columns: Columns) -> Scale | None:

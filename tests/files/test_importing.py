@@ -3,9 +3,11 @@ import json
 import pytest
 from sqlalchemy import func, select
 
+from clinsts_core.datasets.incoming import NewPair
 from clinsts_core.store import audit
 from clinsts_core.store.tables.datasets import Sentence
 from clinsts_core.workflows.datasets import storing
+from clinsts_core.workflows.datasets.adding import Destination, add_pairs
 from clinsts_core.workflows.datasets.browsing import judgements_of
 
 PAIRS = "id,sentence1,sentence2,score,split,ward\n007,a,b,4.5,train,east\n8,c,d,,test,\n"
@@ -217,3 +219,17 @@ def test_a_workspace_named_before_the_subcommand_is_obeyed(load, cli, tmp_path, 
         patch.delenv("CLINSTS_DATABASE_URL", raising=False)
         assert cli("datasets", "--workspace", tmp_path / "other", "delete", "d", "-y").status == 2
     assert len(cli("datasets", "--json").json) == 1
+
+
+def test_another_spelling_of_a_known_rater_is_pointed_out(load):
+    table = "sentence1,sentence2,rater_{}\nOne.,Two.,3"
+    assert load(table.format("lee")).json["warnings"] == []
+    assert "'lee' and 'Lee' count as different" in load(table.format("Lee")).json["warnings"][0]
+    assert load(table.format("kim")).json["warnings"] == []
+
+
+def test_a_person_who_rated_demo_pairs_is_not_taken_for_simulated(load, cli, context):
+    add_pairs(context, Destination("d", is_demo=True), [NewPair("One.", "Two.")])
+    load("sentence1,sentence2,rater_lee\nOne.,Two.,3")
+    [rater] = cli("agreement", "--dataset", "d", "--json").json["raters"]
+    assert (rater["name"], rater["simulated"]) == ("lee", False)

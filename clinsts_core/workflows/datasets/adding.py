@@ -19,7 +19,7 @@ from clinsts_core.workflows.datasets.planning import (
     scale_of,
     state_of,
 )
-from clinsts_core.workflows.datasets.storing import store_import
+from clinsts_core.workflows.datasets.storing import Provenance, store_import
 
 __all__ = [
     "Destination",
@@ -95,7 +95,8 @@ def save_pairs(
             dataset = _new_dataset(name, destination, plan)
             session.add(dataset)
             session.flush()
-        store_import(session, dataset, plan.rows, plan.changes, context.actor.name, origin)
+        provenance = Provenance(context.actor.name, origin, simulated=destination.is_demo)
+        store_import(session, dataset, plan.rows, plan.changes, provenance)
         report = plan.report
         counts = {"added": report.added, "updated": report.updated, "ratings": report.ratings}
         context.audit(session, "import", name, origin=origin, **counts)

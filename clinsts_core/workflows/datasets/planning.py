@@ -12,12 +12,14 @@ from clinsts_core.datasets.merging import (
     Matching,
     match_pairs,
     repetition_warnings,
+    spelling_warnings,
 )
 from clinsts_core.errors import InputError
 from clinsts_core.pairs import Scale, pair_hash
 from clinsts_core.store import importing as store
 from clinsts_core.store.database import Session
 from clinsts_core.store.datasets import find_dataset, get_dataset
+from clinsts_core.store.rating.studies import real_raters
 from clinsts_core.store.tables.datasets import Dataset
 from clinsts_core.store.workspace import Workspace
 from clinsts_core.workflows.context import checked_name
@@ -116,6 +118,7 @@ def plan_import(
     stored = [] if dataset is None else store.pair_states(session, dataset.id)
     matching = match_pairs(pairs, hashes, stored)
     changes = Changes() if dataset is None else _changes(session, dataset, matching)
+    warnings += spelling_warnings(pairs, real_raters(session))
     warnings += repetition_warnings(pairs, hashes) + changes.warnings()
     if dataset is not None and dataset.is_demo and not destination.is_demo:
         warnings.append("This dataset belongs to the demo, and is removed with it.")

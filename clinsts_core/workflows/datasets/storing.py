@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import NamedTuple
 
 from clinsts_core.datasets.incoming import SCORE_SOURCES, NewPair, NewRating
 from clinsts_core.datasets.merging import Changes, assignments_of
@@ -49,11 +50,18 @@ def prepare_rows(new: Sequence[tuple[NewPair, str, str]], pairs_before: int) -> 
     )
 
 
+class Provenance(NamedTuple):
+    author: str
+    origin: str
+    # Whether raters that the workspace has yet to meet are the demo's.
+    simulated: bool
+
+
 def store_import(
-    session: Session, dataset: Dataset, rows: NewRows, changes: Changes, author: str, origin: str
+    session: Session, dataset: Dataset, rows: NewRows, changes: Changes, provenance: Provenance
 ) -> None:
     with large_cache(session):
-        _store(session, dataset, rows, changes, author, origin)
+        _store(session, dataset, rows, changes, provenance)
     if rows.language != dataset.language and rows.share > MINORITY_SHARE:
         dataset.language = rows.language if rows.share >= 1 - MINORITY_SHARE else "mixed"
     if rows.pairs or changes.ratings or changes.updated:
@@ -61,8 +69,9 @@ def store_import(
 
 
 def _store(
-    session: Session, dataset: Dataset, rows: NewRows, changes: Changes, author: str, origin: str
+    session: Session, dataset: Dataset, rows: NewRows, changes: Changes, provenance: Provenance
 ) -> None:
+    author, origin, simulated = provenance
     sentence_ids = store.add_sentences(session, rows.texts_by_hash)
     pairs = [pair for pair, _, _ in rows.pairs]
     columns: Columns = {
@@ -78,7 +87,7 @@ def _store(
     assignments = changes.assignments + [
         (pair_ids[index], ratings) for index, ratings in rows.assignments
     ]
-    _store_ratings(session, assignments, changes, simulated=dataset.is_demo)
+    _store_ratings(session, assignments, changes, simulated)
     store.update_pairs(session, changes.fields.items())
     for source in SCORE_SOURCES:
         scores = {pair: score for pair, (score, kind) in changes.scores.items() if kind == source}
