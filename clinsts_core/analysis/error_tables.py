@@ -28,5 +28,5 @@ def _cells(summary: ErrorSummary) -> list[str]:
         f"{summary.size:,}",
         f"{summary.n:,} (small)" if summary.small else f"{summary.n:,}",
         summary.mean_abs_error.describe(".2f"),
-        summary.bias.describe("+.2f"),
+        summary.bias.describe("+z.2f"),
     ]

@@ -85,7 +85,7 @@ class StudyAgreement:
                     rater.name + (" (simulated)" if rater.name in self.simulated_raters else ""),
                     f"{rater.ratings:,}",
                     f"{rater.shared:,}",
-                    _if_any(rater.shared, rater.bias, "+.2f"),
+                    _if_any(rater.shared, rater.bias, "+z.2f"),
                     "–" if rater.median_seconds is None else f"{rater.median_seconds:.1f}",
                     f"{rater.with_themselves.n:,}",
                     _if_any(rater.with_themselves.n, rater.with_themselves.kappa_quadratic, ".2f"),

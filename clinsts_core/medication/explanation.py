@@ -107,6 +107,22 @@ def most_telling(
     return None if best is None else candidates[best]
 
 
+def linked_drugs(graph: PrescriptionGraph) -> AgentPair | None:
+    """The best-linked drug and one that is two edges from it, else one. Most may have no path."""
+    network = graph.graph.network
+    others = {node: set(network[node]) - {node} for node in sorted(network)}
+    first = max(others, key=lambda node: len(others[node]), default=None)
+    if first is None or not others[first]:
+        return None
+    beyond = {far for near in others[first] for far in others[near]} - others[first] - {first}
+    return first, min(beyond or others[first])
+
+
+def unknown_drugs(graph: PrescriptionGraph, lexicon: Lexicon) -> list[str]:
+    agents = {agent for node in graph.graph.network for agent in node.split(NODE_JOINER)}
+    return sorted(agent for agent in agents if agent not in lexicon.names)
+
+
 def _node(graph: PrescriptionGraph, lexicon: Lexicon, name: str) -> str:
     key = name_key(name)
     if key in graph.graph.network:
