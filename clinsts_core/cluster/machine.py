@@ -13,6 +13,7 @@ from typing import Any
 _PACKAGES = (
     "clinsts",
     "distributed",
+    "numba",
     "numpy",
     "onnxruntime",
     "scikit-learn",

@@ -28,7 +28,7 @@ Embed = Callable[[Sequence[str], Progress], Vectors]
 
 # Stored after each, so that cancelled work keeps what it has.
 _TEXTS_AT_ONCE = 2048
-_LIBRARIES = ("clinsts", "onnxruntime", "tokenizers", "torch", "transformers")
+_LIBRARIES = ("clinsts", "numba", "onnxruntime", "tokenizers", "torch", "transformers")
 
 
 def embed_cached(
@@ -54,7 +54,7 @@ def with_cached_vectors(twin: Model, stored: VectorCache, folder: Path) -> Model
     """
     from clinsts_core.models.embeddings import SentenceEncoder
     from clinsts_core.models.fast import fast_bits
-    from clinsts_core.models.int8 import largest_weight
+    from clinsts_core.models.int8_linear import largest_weight
 
     wrapped = copy.copy(twin)
     if twin.base is not None:

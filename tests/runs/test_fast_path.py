@@ -6,7 +6,7 @@ import pytest
 import torch
 import transformers
 
-from clinsts_core.models import int8
+from clinsts_core.models import int8, int8_linear
 from clinsts_core.workflows.runs.scoring import score_file, score_pairs
 from clinsts_core.workflows.runs.training import train_run
 from tests.runs.material import graded_pairs, read_csv, request, write_csv
@@ -27,10 +27,10 @@ def tiny_module(architecture):
 
 
 @pytest.mark.parametrize("largest_weight", [127, 63])
-@pytest.mark.parametrize("architecture", ["bert", "roberta", "xlm-roberta", "distilbert"])
+@pytest.mark.parametrize("architecture", ["bert", "roberta", "xlm-roberta", "distilbert", "mpnet"])
 def test_every_layer_matches_transformers(architecture, largest_weight, monkeypatch):
-    usable = min(largest_weight, int8.largest_weight())
-    monkeypatch.setattr(int8, "largest_weight", lambda: usable)
+    usable = min(largest_weight, int8_linear.largest_weight())
+    monkeypatch.setattr(int8_linear, "largest_weight", lambda: usable)
     module = tiny_module(architecture)
     mask = (torch.arange(12) < torch.tensor([[12], [5], [9]])).long()
     inputs = {"input_ids": torch.randint(3, 50, (3, 12)), "attention_mask": mask}
@@ -38,6 +38,19 @@ def test_every_layer_matches_transformers(architecture, largest_weight, monkeypa
     found = int8.Int8Encoder(module)(**inputs, output_hidden_states=True).hidden_states
     for ours, theirs in zip(found, expected, strict=True):
         assert (ours - theirs)[mask == 1].norm() < 0.04 * theirs[mask == 1].norm()
+
+
+def test_an_inputs_states_are_the_same_in_any_pack(monkeypatch):
+    encoder = int8.Int8Encoder(tiny_module("mpnet"))
+    lengths = torch.tensor([[1], [40], [16], [17], [3], [33]])
+    inputs = {
+        "input_ids": torch.randint(3, 50, (6, 40)),
+        "attention_mask": (torch.arange(40) < lengths).long(),
+    }
+    together = encoder(**inputs).last_hidden_state
+    monkeypatch.setattr(int8, "PACK_TOKENS", 1)
+    assert torch.equal(encoder(**inputs).last_hidden_state, together)
+    assert torch.equal(together.abs().sum(dim=2) > 0, inputs["attention_mask"] == 1)
 
 
 def scores_in_file(context, folder, pairs, **options):

@@ -68,14 +68,14 @@ def _drift(
     progress: Progress,
 ) -> Drift:
     from clinsts_core.models.fast import Drift, fast_bits, measure_drift
-    from clinsts_core.models.int8 import largest_weight
+    from clinsts_core.models.int8_linear import largest_weight
 
     with workspace.read() as session:
         run = runs.get_run(session, name)
         # A run that dropped its fold weights only looks its dev and test pairs up.
         own = runs.sample_of_predicted(session, run.id, OUT_OF_FOLD, CHECKED_PAIRS)
     pairs = [*own, *upcoming][:CHECKED_PAIRS]
-    versions = metadata.version("onnxruntime"), library_versions(), fast_bits()
+    versions = [*map(metadata.version, ("numba", "onnxruntime")), library_versions(), fast_bits()]
     file = workspace.cache_folder / f"drift-{key_of(run.folder, pairs, largest_weight(), versions)}"
     with suppress(OSError, ValueError, TypeError):
         return Drift(**json.loads(file.read_bytes()))

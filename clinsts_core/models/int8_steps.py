@@ -1,0 +1,207 @@
+"""What an 8-bit encoder layer does between its matrix products, compiled by numba.
+
+Each step reads a product's 32-bit sums and writes the next product's bytes while a token is still
+in the processor's cache. As a runtime's separate operators they cost a third of the layer.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import float32
+from numpy.typing import NDArray
+
+from clinsts_core.models.compiling import compiled, greater, lesser
+
+Floats = NDArray[np.float32]
+
+
+class Quantised(NamedTuple):
+    """Each token's values are `lowest + step * levels`, so no token's range affects another's."""
+
+    levels: NDArray[np.uint8]
+    lowest: Floats
+    step: Floats
+
+
+class Product(NamedTuple):
+    """The levels times a layer's whole-number weights, and what restores the layer's output."""
+
+    sums: NDArray[np.int32]
+    lowest: Floats  # by token
+    step: Floats  # by token
+    scales: Floats  # by output
+    weight_sums: Floats  # by output
+    bias: Floats  # by output
+
+
+def _fitted(curve: Callable[[float], float], low: float, high: float, degree: int) -> Any:
+    """A polynomial's coefficients, highest first. Unlike exp and erf, it can be vectorised."""
+    series = np.polynomial.Chebyshev.interpolate(np.vectorize(curve), degree, (low, high))
+    return tuple(map(float32, series.convert(kind=np.polynomial.Polynomial).coef[::-1]))
+
+
+# Beyond this, GELU is its input or nothing.
+_GELU_EDGE = 4.0
+_BELL_AREA = _fitted(lambda x2: math.erf((x2 / 2) ** 0.5) / 2 / x2**0.5, 0, _GELU_EDGE**2, 7)
+_POWER_OF_TWO = _fitted(math.exp2, 0, 1, 3)
+# The floats in the widest vector register. A loop over a multiple of this has no slow remainder.
+_LANES = 16
+
+
+@compiled
+def _polynomial(coefficients: Any, x: float32) -> float32:
+    total: float32 = coefficients[0]
+    for place in range(1, len(coefficients)):
+        total = total * x + coefficients[place]
+    return total
+
+
+@compiled
+def _gelu(x: float32) -> float32:
+    within = lesser(greater(x, float32(-_GELU_EDGE)), float32(_GELU_EDGE))
+    share = float32(0.5) + within * _polynomial(_BELL_AREA, within * within)
+    return float32(greater(x, within) * share)
+
+
+@compiled
+def _exp(x: float32) -> float32:
+    """For x of 0 or less, as a power of two whose whole part goes into the exponent's bits."""
+    x = greater(x * float32(1 / math.log(2)), float32(-60))
+    whole = np.floor(x)
+    power = np.int32((np.int32(whole) + 127) << 23).view(float32)
+    return float32(power * _polynomial(_POWER_OF_TWO, x - whole))
+
+
+@compiled
+def _restored(product: Product, token: int, output: int) -> float32:
+    scaled = float32(product.sums[token, output]) * product.scales[output] * product.step[token]
+    offset = product.lowest[token] * product.weight_sums[output] + product.bias[output]
+    return float32(scaled + offset)
+
+
+@compiled
+def _empty(tokens: int, width: int) -> Quantised:
+    levels = np.empty((tokens, width), np.uint8)
+    return Quantised(levels, np.empty(tokens, float32), np.empty(tokens, float32))
+
+
+@compiled
+def _store(values: Floats, into: Quantised, token: int) -> None:
+    low = high = values[0]
+    for place in range(len(values)):
+        low, high = lesser(low, values[place]), greater(high, values[place])
+    step = greater(high - low, float32(1e-12)) / float32(255)
+    into.lowest[token], into.step[token] = low, step
+    for place in range(len(values)):
+        into.levels[token, place] = np.int32((values[place] - low) / step + float32(0.5))
+
+
+@compiled
+def quantise(states: Floats) -> Quantised:
+    result = _empty(*states.shape)
+    for token in range(len(states)):
+        _store(states[token], result, token)
+    return result
+
+
+@compiled
+def activate(product: Product) -> Quantised:
+    tokens, width = product.sums.shape
+    result, values = _empty(tokens, width), np.empty(width, float32)
+    for token in range(tokens):
+        for place in range(width):
+            values[place] = _gelu(_restored(product, token, place))
+        _store(values, result, token)
+    return result
+
+
+@compiled
+def add_and_norm(
+    product: Product, states: Floats, gain: Floats, bias: Floats, epsilon: float
+) -> Quantised:
+    """Adds the product to `states` and normalises them, in place."""
+    tokens, width = states.shape
+    result = _empty(tokens, width)
+    for token in range(tokens):
+        own, total, squares = states[token], float32(0), float32(0)
+        for place in range(width):
+            own[place] += _restored(product, token, place)
+            total += own[place]
+        mean = float32(total / width)
+        for place in range(width):
+            squares += (own[place] - mean) * (own[place] - mean)
+        scale = float32(1 / math.sqrt(squares / width + epsilon))
+        for place in range(width):
+            own[place] = (own[place] - mean) * scale * gain[place] + bias[place]
+        _store(own, result, token)
+    return result
+
+
+@compiled
+def attend(product: Product, lengths: NDArray[np.int64], heads: int, nearness: Floats) -> Quantised:
+    """Self-attention within each input, from a product of queries, keys and values side by side.
+
+    `nearness` is empty, or is added to the scores by head, key and query.
+    """
+    tokens, width = len(product.sums), product.sums.shape[1] // 3
+    result, start = _empty(tokens, width), 0
+    values = np.empty((heads, width // heads), float32)
+    in_a_row = values.reshape(-1)
+    for length in lengths:
+        parts = _by_head(product, start, length, heads)
+        weights = np.empty((length, parts.shape[1]), float32)
+        totals = np.zeros((heads, parts.shape[1]), float32)
+        for head in range(heads):
+            np.dot(parts[heads + head, :length], parts[head].T, weights)
+            if len(nearness):
+                for key in range(length):
+                    for query in range(length):
+                        weights[key, query] += nearness[head, key, query]
+            _exponentiate(weights, totals[head])
+            # The head's output takes the place of its queries.
+            np.dot(weights.T, parts[2 * heads + head, :length], parts[head])
+        for token in range(length):
+            for head in range(heads):
+                for place in range(values.shape[1]):
+                    values[head, place] = parts[head, token, place] / totals[head, token]
+            _store(in_a_row, result, start + token)
+        start += length
+    return result
+
+
+@compiled
+def _by_head(product: Product, start: int, length: int, heads: int) -> Floats:
+    """One input's queries, then keys, then values: for each head, a padded row for each token."""
+    values = np.empty((3 * heads, product.sums.shape[1] // (3 * heads)), float32)
+    in_a_row = values.reshape(-1)
+    parts = np.empty((3 * heads, -(-length // _LANES) * _LANES, values.shape[1]), float32)
+    for token in range(length):
+        for place in range(len(in_a_row)):
+            in_a_row[place] = _restored(product, start + token, place)
+        for part in range(len(parts)):
+            for place in range(values.shape[1]):
+                parts[part, token, place] = values[part, place]
+    for head in range(heads):
+        for token in range(length, parts.shape[1]):
+            for place in range(values.shape[1]):
+                parts[head, token, place] = 0
+    return parts
+
+
+@compiled
+def _exponentiate(scores: Floats, totals: Floats) -> None:
+    """Softmax down each column, in place, but for the division by the sums added to `totals`."""
+    keys, queries = scores.shape
+    tops = scores[0].copy()
+    for key in range(keys):
+        for query in range(queries):
+            tops[query] = greater(tops[query], scores[key, query])
+    for key in range(keys):
+        for query in range(queries):
+            weight = _exp(scores[key, query] - tops[query])
+            scores[key, query] = weight
+            totals[query] += weight

@@ -1,0 +1,70 @@
+"""Each compiled step against torch, to within the half level that quantising may cost."""
+
+import numba
+import numpy as np
+import pytest
+import torch
+from torch.nn import functional
+
+from clinsts_core.models import int8_steps as steps
+from clinsts_core.models.compiling import compiled
+
+
+def product_of(tokens, width, spread):
+    """A product, and the layer's output that it stands for."""
+    random = np.random.default_rng(0)
+    sums = random.integers(-1000, 1000, (tokens, width), dtype=np.int32)
+    lowest, step = random.uniform(0.5, 1, (2, tokens)).astype(np.float32)
+    scales, weight_sums, bias = random.uniform(0.5, 1, (3, width)).astype(np.float32)
+    scales *= spread / 1000
+    output = sums * scales * step[:, None] + lowest[:, None] * weight_sums + bias
+    return steps.Product(sums, lowest, step, scales, weight_sums, bias), torch.tensor(output)
+
+
+def assert_stands_for(quantised, expected):
+    found = quantised.lowest[:, None] + quantised.step[:, None] * quantised.levels
+    level = np.ptp(expected.numpy(), axis=1, keepdims=True) / 255
+    assert (np.abs(found - expected.numpy()) <= 0.56 * level + 1e-5).all()
+
+
+def test_a_token_keeps_its_levels_beside_a_huge_one_and_a_flat_one():
+    states = torch.linspace(-1, 2, 37) * torch.tensor([[1e-2], [1e4], [0]])
+    assert_stands_for(steps.quantise(states.numpy()), states)
+
+
+@pytest.mark.parametrize("spread", [1, 10, 300])
+def test_gelu(spread):
+    product, output = product_of(5, 203, spread)
+    assert_stands_for(steps.activate(product), functional.gelu(output))
+
+
+def test_adding_and_normalising():
+    product, output = product_of(5, 70, 3)
+    states, (gain, bias) = torch.linspace(-4, 9, 350).reshape(5, 70), torch.rand(2, 70)
+    expected = functional.layer_norm((states + output).float(), [70], gain, bias, 1e-5)
+    found = steps.add_and_norm(product, states.numpy(), gain.numpy(), bias.numpy(), 1e-5)
+    assert_stands_for(found, expected)
+    torch.testing.assert_close(states, expected, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("spread", [1, 30])
+def test_attention_stays_within_each_input(spread):
+    lengths, heads = [1, 16, 0, 35, 7], 3
+    product, output = product_of(sum(lengths), 3 * heads * 10, spread)
+    nearness = torch.linspace(-9, 9, heads * 40 * 40).sin().reshape(heads, 40, 40)
+    expected = []
+    for own in output.split(lengths):
+        parts = own.reshape(len(own), 3, heads, 10).permute(1, 2, 0, 3)
+        added = nearness[:, : len(own), : len(own)].swapaxes(1, 2).double()
+        mixed = functional.scaled_dot_product_attention(*parts, attn_mask=added, scale=1)
+        expected.append(mixed.swapaxes(0, 1).flatten(1))
+    found = steps.attend(product, np.array(lengths), heads, nearness.numpy())
+    assert_stands_for(found, torch.cat(expected))
+
+
+def test_compiling_needs_no_folder_to_write_in(monkeypatch):
+    def doubled(number):
+        return 2 * number
+
+    monkeypatch.setattr(numba.core.caching.CacheImpl, "_locator_classes", [])
+    assert compiled(doubled)(21) == 42
