@@ -16,12 +16,14 @@ from clinsts_core.models.lexical import feature_rows
 from clinsts_core.pairs import TextPair
 from clinsts_core.progress import Progress
 from clinsts_core.text.features import SKETCH_WIDTH, sketches
-from clinsts_core.text.profile import Rarity
+from clinsts_core.text.profile import CACHED_PROFILES, Rarity
 
 # The kernel is cheap and is fitted on all pairs in the end. Cutting the encoder's folds up for it
 # makes its out-of-fold errors, and so the intervals, more like those on new pairs.
 KERNEL_FOLDS = 9
 PAIRS_AT_ONCE = 1024
+# Their sentences are still taken apart when the sketches ask for them again.
+_PAIRS_IN_CACHE = CACHED_PROFILES // 4
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,7 @@ class PairFeatures:
     def of(
         self, sentences: SentenceEncoder, pairs: Sequence[TextPair], progress: Progress
     ) -> tuple[Floats, list[Block]]:
-        lexical = feature_rows(pairs, self.rarity, progress.part(0, 0.1))
-        hashed = np.stack([np.array(sketches(*pair, self.rarity), np.float32) for pair in pairs])
+        lexical, hashed = self._of_words(pairs, progress.part(0, 0.1))
         aligned = self.aligner.align(sentences, pairs, progress.part(0.1, 1))
         blocks = [
             Block(lexical.shape[1], 0.5),
@@ -49,6 +50,15 @@ class PairFeatures:
         ]
         parts = [lexical, aligned.measures, aligned.unmatched, aligned.topic]
         return np.hstack([*parts, hashed.reshape(len(pairs), -1)]), blocks
+
+    def _of_words(self, pairs: Sequence[TextPair], progress: Progress) -> tuple[Floats, Floats]:
+        lexical, hashed = [], []
+        for start in range(0, len(pairs), _PAIRS_IN_CACHE):
+            chunk = pairs[start : start + _PAIRS_IN_CACHE]
+            step = progress.part(start / len(pairs), (start + len(chunk)) / len(pairs))
+            lexical.append(feature_rows(chunk, self.rarity, step))
+            hashed += [np.array(sketches(*pair, self.rarity), np.float32) for pair in chunk]
+        return np.concatenate(lexical), np.stack(hashed)
 
     def to_arrays(self) -> storage.Arrays:
         aligner = storage.prefixed("aligner", self.aligner.to_arrays())

@@ -4,12 +4,29 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 
 SUPERSCRIPTS = frozenset("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻")
 _SOUND_MARKS = "\uff9e\uff9f"  # half-width; NFKC joins them to the kana before
 _PLAIN = str.maketrans(
     {"⁄": "/", "−": "-", "‐": "-", "–": "-", "〜": "~", "‘": "'", "’": "'", "“": '"', "”": '"'}
 )
+_NEEDS_CONTEXT = "\0"
+
+
+class _Swaps(dict[int, str]):
+    """Most characters give one character whatever their neighbours, so a table can swap them."""
+
+    def __missing__(self, code: int) -> str:
+        source = chr(code)
+        piece = " " if source.isspace() else "".join(piece for piece, _, _ in _pieces(source))
+        joins = _is_mark(source) or source in SUPERSCRIPTS
+        alone = len(piece) == 1 and not joins and piece.isdecimal() == source.isdecimal()
+        self[code] = piece if alone else _NEEDS_CONTEXT
+        return self[code]
+
+
+_SWAPS = _Swaps()
 
 
 def normalize(text: str) -> str:
@@ -17,13 +34,17 @@ def normalize(text: str) -> str:
 
     Unlike NFKC it never runs two numbers together: 10³ gives 10^3 and 1½ gives 1 1/2.
     """
-    if text.isascii() and text.isprintable():
-        return " ".join(text.split())
+    swapped = text.translate(_SWAPS)
+    if _NEEDS_CONTEXT not in swapped:
+        return " ".join(swapped.split())
     return "".join(piece for piece, _, _ in _pieces(text))
 
 
 def normalize_with_spans(text: str) -> tuple[str, list[tuple[int, int]]]:
     """The normalised text, and for each of its characters the span of `text` that gave it."""
+    swapped = text.translate(_SWAPS)
+    if _NEEDS_CONTEXT not in swapped and swapped == " ".join(swapped.split()):
+        return swapped, list(pairwise(range(len(text) + 1)))
     pieces = list(_pieces(text))
     spans = [(start, end) for piece, start, end in pieces for _ in piece]
     return "".join(piece for piece, _, _ in pieces), spans
@@ -55,11 +76,15 @@ def _clusters(text: str) -> Iterator[tuple[int, int]]:
     """Each character with the marks that follow it."""
     start = 0
     for position in range(1, len(text)):
-        if not (unicodedata.combining(text[position]) or text[position] in _SOUND_MARKS):
+        if not _is_mark(text[position]):
             yield start, position
             start = position
     if text:
         yield start, len(text)
+
+
+def _is_mark(character: str) -> bool:
+    return bool(unicodedata.combining(character)) or character in _SOUND_MARKS
 
 
 def _separator(last_source: str, last_piece: str, source: str, piece: str) -> str:

@@ -17,6 +17,7 @@ from clinsts_core.text.tokens import tokenize
 WEIGHTED_VIEWS = ("letters", "bigrams", "trigrams", "content", "body")
 # Edit distances take quadratic time, and a pasted document must not stall a run.
 LONGEST_TEXT = 2000
+CACHED_PROFILES = 1024
 _NUMBER_MARK = "#"
 _LONGEST_HEADING = 12
 _KANJI = re.compile("[一-鿿]")
@@ -35,7 +36,7 @@ class Profile:
     views: Mapping[str, frozenset[str]]
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=CACHED_PROFILES)
 def profile(text: str) -> Profile:
     everything = tokenize(text[:LONGEST_TEXT])
     colons = [token.end for token in everything[:_LONGEST_HEADING] if token.text == ":"]

@@ -43,6 +43,11 @@ def test_every_normalised_character_has_its_source(text):
 
 
 @given(texts)
+def test_a_text_is_normalised_alike_with_or_without_an_awkward_character(text):
+    assert normalize_with_spans(text) == normalize_with_spans(text + "\u200b")
+
+
+@given(texts)
 def test_tokens_point_into_the_text_in_order(text):
     tokens = tokenize(text)
     assert all(0 <= token.start < token.end <= len(text) and token.lemma for token in tokens)
