@@ -8,6 +8,7 @@ import typer
 
 from clinsts_core.cli import model_options
 from clinsts_core.cli.common import DatasetOption, JsonOption, WorkspaceOption, open_workspace
+from clinsts_core.cli.flag_groups import with_flag_groups
 from clinsts_core.cli.printing import (
     print_json,
     print_records,
@@ -34,6 +35,7 @@ _MATRIX_COLUMNS = {
 
 
 @commands.command(cls=model_options.ListsCommand)
+@with_flag_groups
 def matrix(
     train: Annotated[
         list[str], typer.Option(metavar="D[+D...]...", help="Training sets, such as: a b a+b")
@@ -44,10 +46,8 @@ def matrix(
     ] = None,
     model: model_options.ModelOption = None,
     preset: model_options.PresetOption = None,
-    folds: model_options.FoldsOption = None,
-    epochs: model_options.EpochsOption = None,
-    seed: model_options.SeedOption = None,
-    config: model_options.ConfigOption = None,
+    *,
+    training: model_options.TrainingFlags,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -55,7 +55,7 @@ def matrix(
     from clinsts_core.workflows.runs import matrix as workflow
 
     context = open_workspace(workspace)
-    options = model_options.model_options(config, folds=folds, epochs=epochs, seed=seed)
+    options = training.settings()
     combinations = [workflow.parse_combination(context, text) for text in train]
     request = workflow.MatrixRequest(combinations, test, model, encoders or [], preset, options)
     with progress_bar() as progress:
@@ -78,23 +78,19 @@ def matrix(
 
 
 @reproduce.command()
+@with_flag_groups
 def kades(
     dataset: DatasetOption,
     encoder: model_options.EncoderOption = None,
-    folds: model_options.FoldsOption = None,
-    epochs: model_options.EpochsOption = None,
-    seed: model_options.SeedOption = None,
-    config: model_options.ConfigOption = None,
+    *,
+    training: model_options.TrainingFlags,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Table 1 of Kades et al. (2021). Its 150 folds are slow: --folds 5 is a good start."""
     from clinsts_core.workflows.runs import reproduction
 
-    options = model_options.model_options(
-        config, encoder=encoder, folds=folds, epochs=epochs, seed=seed
-    )
-    request = reproduction.KadesRequest(dataset, options)
+    request = reproduction.KadesRequest(dataset, training.settings(encoder=encoder))
     with progress_bar() as progress:
         context = open_workspace(workspace)
         result = _result_of(reproduction.reproduce_kades(context, request, progress))

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from clinsts_core.datasets.tables import ReadOptions
 
 ColumnsOption = Annotated[
     str | None,
@@ -34,3 +38,17 @@ QuotesOption = Annotated[
     bool | None,
     typer.Option("--quotes/--no-quotes", help="Whether quotation marks enclose cells or are text."),
 ]
+
+
+@dataclass(frozen=True)
+class FileFlags:
+    encoding: EncodingOption = None
+    sheet: SheetOption = None
+    delimiter: DelimiterOption = None
+    header: HeaderOption = None
+    quotes: QuotesOption = None
+
+    def read_options(self) -> ReadOptions:
+        from clinsts_core.datasets.tables import ReadOptions
+
+        return ReadOptions(**vars(self))

@@ -9,6 +9,7 @@ import typer
 
 from clinsts_core.cli import file_options
 from clinsts_core.cli.common import DatasetOption, JsonOption, WorkspaceOption, open_workspace
+from clinsts_core.cli.flag_groups import with_flag_groups
 from clinsts_core.cli.printing import print_json, print_outcome, progress_bar, warn
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ _SKIPPED_ROWS_SHOWN = 20
 
 
 @commands.command("import")
+@with_flag_groups
 def import_pairs(
     file: Annotated[
         Path,
@@ -40,11 +42,8 @@ def import_pairs(
         str | None,
         typer.Option(metavar="D", help="The pairs are translations of this dataset's, by id."),
     ] = None,
-    encoding: file_options.EncodingOption = None,
-    sheet: file_options.SheetOption = None,
-    delimiter: file_options.DelimiterOption = None,
-    header: file_options.HeaderOption = None,
-    quotes: file_options.QuotesOption = None,
+    *,
+    file_flags: file_options.FileFlags,
     skip_bad_rows: Annotated[
         bool, typer.Option("--skip-bad-rows", help="Import the good rows, and list the others.")
     ] = False,
@@ -56,7 +55,7 @@ def import_pairs(
 ) -> None:
     """Add the pairs and ratings in a file to a dataset."""
     from clinsts_core.datasets.columns import parse_columns
-    from clinsts_core.datasets.tables import InputFile, ReadOptions
+    from clinsts_core.datasets.tables import InputFile
     from clinsts_core.pairs import Scale
     from clinsts_core.workflows.datasets.adding import Destination, RejectedRowsError
     from clinsts_core.workflows.datasets.importing import ImportRequest, import_file
@@ -66,7 +65,7 @@ def import_pairs(
         Destination(
             dataset, None if scale is None else Scale.parse(scale), translation_of=translation_of
         ),
-        ReadOptions(encoding, sheet, delimiter, header, quotes),
+        file_flags.read_options(),
         parse_columns(columns),
         None if gold is None else InputFile.at(gold),
         split,

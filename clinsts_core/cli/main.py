@@ -14,6 +14,7 @@ from typing import Annotated
 import typer
 
 from clinsts_core import cli, config
+from clinsts_core.cli.printing import print_error
 from clinsts_core.errors import InputError, as_known, describe_without_text
 
 DEBUG_VARIABLE = "CLINSTS_DEBUG"
@@ -54,7 +55,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except Exception as error:
         known = as_known(error)
         if known is not None:
-            print(f"Error: {known}", file=sys.stderr)
+            print_error(str(known))
             sys.exit(2 if isinstance(known, InputError) else 1)
         if os.environ.get(DEBUG_VARIABLE):
             raise

@@ -10,6 +10,7 @@ import typer
 
 from clinsts_core.cli import file_options
 from clinsts_core.cli.common import DatasetOption, JsonOption, WorkspaceOption, open_workspace
+from clinsts_core.cli.flag_groups import with_flag_groups
 from clinsts_core.cli.printing import print_json, print_table, progress_bar, say, warn
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ commands = typer.Typer()
 
 
 @commands.command()
+@with_flag_groups
 def mine(
     files: Annotated[
         list[Path],
@@ -51,21 +53,17 @@ def mine(
     skip_unreadable: Annotated[
         bool, typer.Option("--skip-unreadable", help="Leave out bad files and rows, and list them.")
     ] = False,
-    encoding: file_options.EncodingOption = None,
-    sheet: file_options.SheetOption = None,
-    delimiter: file_options.DelimiterOption = None,
-    header: file_options.HeaderOption = None,
-    quotes: file_options.QuotesOption = None,
+    *,
+    file_flags: file_options.FileFlags,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Draw pairs worth rating from notes or papers."""
     from clinsts_core.datasets.mining.documents import NoteOptions
     from clinsts_core.datasets.mining.identifiers import CAUTION
-    from clinsts_core.datasets.tables import ReadOptions
     from clinsts_core.workflows.mining.drawing import MiningRequest, mine_pairs
 
-    table = ReadOptions(encoding, sheet, delimiter, header, quotes)
+    table = file_flags.read_options()
     notes = NoteOptions(
         text_column, patient_column, date_column, date_order, skip_unreadable, table
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,7 +16,8 @@ ModelOption = Annotated[
     typer.Option(
         "--model",
         metavar="KIND",
-        help="lexical, bi-encoder, cross-encoder, classifier, enhanced, m-heads, voting or best.",
+        help="lexical, bi-encoder, cross-encoder, classifier, enhanced, m-heads, voting, best "
+        "or distilled.",
     ),
 ]
 EncoderOption = Annotated[
@@ -43,6 +45,20 @@ ConfigOption = Annotated[
 ]
 
 
+@dataclass(frozen=True)
+class TrainingFlags:
+    folds: FoldsOption = None
+    epochs: EpochsOption = None
+    seed: SeedOption = None
+    config: ConfigOption = None
+
+    def settings(self, **other_flags: object) -> dict[str, Any]:
+        """The file's settings, under the flags that were given."""
+        flags = {**other_flags, "folds": self.folds, "epochs": self.epochs, "seed": self.seed}
+        given = {name: value for name, value in flags.items() if value is not None}
+        return given if self.config is None else _settings_in(self.config) | given
+
+
 class ListsCommand(TyperCommand):
     """Lets a repeatable flag take several values at once: `--dataset a b`."""
 
@@ -62,14 +78,12 @@ class ListsCommand(TyperCommand):
         return super().parse_args(ctx, spelled_out)
 
 
-def model_options(config: Path | None, **flags: object) -> dict[str, Any]:
-    """The file's settings, under the flags that were given."""
+def _settings_in(config: Path) -> dict[str, Any]:
     from clinsts_core.workflows.runs.plan import parse_config
 
     try:
-        settings = {} if config is None else parse_config(config.read_bytes(), config.name)
+        return parse_config(config.read_bytes(), config.name)
     except OSError as error:
         raise InputError(
             f"The settings file {config} can't be read: {error.strerror}.", "Check its path."
         ) from None
-    return settings | {name: value for name, value in flags.items() if value is not None}

@@ -25,6 +25,10 @@ def warn(*texts: str) -> None:
         print(f"Warning: {_printable(text)}", file=sys.stderr)
 
 
+def print_error(text: str) -> None:
+    print(f"Error: {_printable(text)}", file=sys.stderr)
+
+
 def print_outcome(as_json: bool, document: object, sentence: str) -> None:
     if as_json:
         print_json(document)

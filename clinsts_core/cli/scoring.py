@@ -9,6 +9,7 @@ import typer
 
 from clinsts_core.cli import file_options
 from clinsts_core.cli.common import JsonOption, RunArgument, WorkspaceOption, open_workspace
+from clinsts_core.cli.flag_groups import with_flag_groups
 from clinsts_core.cli.printing import print_json, print_table, progress_bar, say, warn
 from clinsts_core.errors import InputError
 
@@ -44,6 +45,7 @@ def evaluate(
 
 
 @commands.command()
+@with_flag_groups
 def score(
     run: RunArgument,
     file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A file of pairs.")] = None,
@@ -58,17 +60,13 @@ def score(
         bool, typer.Option("--skip-bad-rows", help="Write unusable rows without a score.")
     ] = False,
     columns: file_options.ColumnsOption = None,
-    encoding: file_options.EncodingOption = None,
-    sheet: file_options.SheetOption = None,
-    delimiter: file_options.DelimiterOption = None,
-    header: file_options.HeaderOption = None,
-    quotes: file_options.QuotesOption = None,
+    *,
+    file_flags: file_options.FileFlags,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Score a file of pairs, or one pair, from 0 to 5."""
     from clinsts_core.datasets.columns import parse_columns
-    from clinsts_core.datasets.tables import ReadOptions
     from clinsts_core.workflows.runs import scoring
 
     if pair is not None and file is None and output is None:
@@ -87,7 +85,7 @@ def score(
             output,
             exact,
             progress,
-            options=ReadOptions(encoding, sheet, delimiter, header, quotes),
+            options=file_flags.read_options(),
             columns=parse_columns(columns),
             skip_bad_rows=skip_bad_rows,
         )

@@ -8,6 +8,7 @@ import typer
 
 from clinsts_core.cli import model_options
 from clinsts_core.cli.common import JsonOption, WorkspaceOption, open_workspace
+from clinsts_core.cli.flag_groups import with_flag_groups
 from clinsts_core.cli.printing import print_json, progress_bar, say, warn
 from clinsts_core.errors import InputError
 
@@ -15,6 +16,7 @@ commands = typer.Typer()
 
 
 @commands.command(cls=model_options.ListsCommand)
+@with_flag_groups
 def train(
     name: Annotated[str, typer.Option("--name", metavar="RUN", help="The new run's name.")],
     datasets: Annotated[
@@ -31,10 +33,8 @@ def train(
     rules: Annotated[
         str | None, typer.Option(metavar="R", help="The graph's rules: consistent or paper.")
     ] = None,
-    folds: model_options.FoldsOption = None,
-    epochs: model_options.EpochsOption = None,
-    seed: model_options.SeedOption = None,
-    config: model_options.ConfigOption = None,
+    *,
+    training: model_options.TrainingFlags,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -42,15 +42,7 @@ def train(
     from clinsts_core.workflows.runs.report import remarks_on
     from clinsts_core.workflows.runs.training import TrainRequest, train_run
 
-    options = model_options.model_options(
-        config,
-        encoder=encoder,
-        graph=graph or None,
-        rules=rules,
-        folds=folds,
-        epochs=epochs,
-        seed=seed,
-    )
+    options = training.settings(encoder=encoder, graph=graph or None, rules=rules)
     if rules is not None and not options.get("graph"):
         raise InputError("--rules applies to the medication graph only.", "Add --graph.")
     request = TrainRequest(name, datasets or [], model, base, preset, options)
