@@ -65,10 +65,7 @@ def share_within(table: Numbers, points: Sequence[float], distance: float) -> Es
     if total == 0:
         return Estimate.undefined("No pair has been rated by two people.")
     share = float(table[_distances(points, "linear") <= distance + 1e-9].sum()) / total
-    pull = Z_95**2 / total
-    centre = (share + pull / 2) / (1 + pull)
-    half = Z_95 * math.sqrt((share * (1 - share) + pull / 4) / total) / (1 + pull)
-    return Estimate(share, max(0.0, min(share, centre - half)), min(1.0, max(share, centre + half)))
+    return Estimate.of_share(share, total, Z_95)
 
 
 def alpha(units: ArrayLike, scores: ArrayLike, points: Sequence[float], level: Level) -> Estimate:

@@ -22,6 +22,15 @@ class Estimate:
     def undefined(cls, reason: str) -> Estimate:
         return cls(None, reason=reason)
 
+    @classmethod
+    def of_share(cls, share: float, size: float, critical_value: float) -> Estimate:
+        """With Wilson's interval, for a sample of this size."""
+        pull = critical_value**2 / size
+        centre = (share + pull / 2) / (1 + pull)
+        margin = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+        low, high = max(centre - margin, 0.0), min(centre + margin, 1.0)
+        return cls(share, min(low, share), max(high, share))
+
     def to_json(self) -> dict[str, Any]:
         if self.value is None:
             return {"value": None, "reason": self.reason}

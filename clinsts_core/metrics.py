@@ -182,11 +182,8 @@ class Bootstrap:
             return self.estimate(share, draws)
         variance = float(draws.var())
         size = share * (1 - share) / variance if variance > _LEAST_VARIANCE else self.group_count
-        pull = self._critical_value() ** 2 / min(size, len(self._group_of_pair))
-        centre = (share + pull / 2) / (1 + pull)
-        margin = float(np.sqrt(pull * share * (1 - share) + pull**2 / 4)) / (1 + pull)
-        low, high = max(centre - margin, 0.0), min(centre + margin, 1.0)
-        return Estimate(share, min(low, share), max(high, share))
+        size = min(size, len(self._group_of_pair))
+        return Estimate.of_share(share, size, self._critical_value())
 
     def _critical_value(self) -> float:
         from scipy.special import stdtrit

@@ -14,7 +14,7 @@ import numpy as np
 from clinsts_core.medication.differences import DIFFERENCES, Numbers
 from clinsts_core.medication.routing import Indices, Steps, least_cost_steps
 from clinsts_core.medication.rules import Rules
-from clinsts_core.pairs import TOP_SCORE
+from clinsts_core.pairs import TOP_SCORE, ordered
 
 AgentPair = tuple[str, str]
 
@@ -72,7 +72,7 @@ class Topology:
     def __init__(self, rated: RatedPairs, rules: Rules, classes: Mapping[str, str] | None) -> None:
         self.rated, self.rules = rated, rules
         self.classes = classes or {}
-        keys = [edge_key(*agents) for agents in rated.agents]
+        keys = [ordered(agents) for agents in rated.agents]
         self.edges = sorted(set(keys))
         self.rated_count = len(self.edges)
         self.edges += sorted(_class_edges(self.classes) - set(keys))
@@ -107,7 +107,7 @@ class Topology:
         routed: dict[int, AgentPair] = {}
         has_loops = self._is_loop.any()
         for query, agents in enumerate(queries):
-            first, second = key = edge_key(*agents)
+            first, second = key = ordered(agents)
             if first not in self._numbers or second not in self._numbers:
                 continue
             edge = self.edge_numbers.get(key, len(self.edges))
@@ -208,10 +208,6 @@ class MedicationGraph:
             tuple(first != second and edge >= self.topology.rated_count for edge in edges.tolist()),
             float(self.topology.similarities(self._weights, steps, 1)[0]),
         )
-
-
-def edge_key(first: str, second: str) -> AgentPair:
-    return (first, second) if first <= second else (second, first)
 
 
 def _class_edges(classes: Mapping[str, str]) -> set[AgentPair]:

@@ -13,7 +13,7 @@ from clinsts_core.workflows.datasets.managing import delete_dataset, rename_data
 from clinsts_core.workflows.rating.adjudication import settle
 from clinsts_core.workflows.runs import training
 from clinsts_core.workflows.runs.catalog import delete_run, get_run, list_runs
-from clinsts_core.workflows.runs.predictions import held_out_predictions, trained_hashes
+from clinsts_core.workflows.runs.predictions import held_out_predictions
 from clinsts_core.workflows.runs.scoring import score_pairs
 from clinsts_core.workflows.runs.training import queue_training, train_run
 from tests.runs.material import graded_pairs, pair_ids, request, stray_files
@@ -43,7 +43,8 @@ def test_test_pairs_never_reach_training_from_any_of_the_datasets(context, notes
 
     assert (run.card.counts.trained, run.card.counts.dropped_as_test) == (47, 4)
     expected = {pair_hash(pair.texts) for pair in notes[1:] if pair.split == "train"}
-    assert trained_hashes(context, "both") == expected
+    with context.workspace.read() as session:
+        assert stored_runs.trained_hashes(session, run.id) == expected
 
 
 def test_changing_test_labels_changes_no_prediction(context, notes, lex):

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from clinsts_core.errors import InputError
-from clinsts_core.store.datasets import all_datasets
+from clinsts_core.store.datasets import datasets_by_id
 from clinsts_core.workflows.analysis.exploring import read_pairs
 from clinsts_core.workflows.context import Context, Role, requires
 from clinsts_core.workflows.rating.rounds import HELD_OUT
@@ -29,5 +29,5 @@ def mine_like_selection(context: Context, pair_ids: Sequence[int]) -> int:
         raise InputError("No pairs are selected.", "Select some on the map first.")
     dataset_id = max(by_dataset, key=lambda key: len(by_dataset[key]))
     with context.workspace.read() as session:
-        name = next(dataset.name for dataset in all_datasets(session) if dataset.id == dataset_id)
-    return mine_more_like(context, name, by_dataset[dataset_id]).added
+        (dataset,) = datasets_by_id(session, [dataset_id])
+    return mine_more_like(context, dataset.name, by_dataset[dataset_id]).added

@@ -11,7 +11,7 @@ from clinsts_core.analysis.importance import WordEffect, word_effects
 from clinsts_core.errors import InputError
 from clinsts_core.pairs import Scale, TextPair
 from clinsts_core.store import maps, runs
-from clinsts_core.store.datasets import all_datasets
+from clinsts_core.store.datasets import datasets_by_id
 from clinsts_core.store.pairs import StoredPair
 from clinsts_core.store.rating.disputes import Opinion, opinions_on
 from clinsts_core.workflows.analysis.exploring import MapView, read_pairs
@@ -40,7 +40,7 @@ class PairDetail:
 def inspect_pair(context: Context, pair_id: int) -> PairDetail:
     (pair,) = read_pairs(context, [pair_id])
     with context.workspace.read() as session:
-        dataset = next(one for one in all_datasets(session) if one.id == pair.dataset_id)
+        (dataset,) = datasets_by_id(session, [pair.dataset_id])
         scores = runs.scores_of_pair(session, pair_id)
         opinions = opinions_on(session, [pair_id]).get(pair_id, [])
         learnt_by = runs.runs_trained_on(session, hashes_of([pair]))

@@ -14,7 +14,7 @@ from clinsts_core.analysis.team_agreement import GivenRating
 from clinsts_core.errors import InputError
 from clinsts_core.store.agreement import blind_ratings
 from clinsts_core.store.database import Session
-from clinsts_core.store.datasets import all_datasets
+from clinsts_core.store.datasets import datasets_by_id
 from clinsts_core.store.pairs import StoredPair
 from clinsts_core.store.scores import COUNTED_PURPOSES
 from clinsts_core.workflows.context import Context, Role, requires
@@ -61,7 +61,7 @@ def find_suspects(context: Context, name: str, top: int = DEFAULT_TOP) -> Suspec
         raise InputError(f"{top} pairs were asked for.", "Ask for 1 or more.")
     run = get_run(context, name)
     with context.workspace.read() as session:
-        datasets = {one.id: one for one in all_datasets(session) if one.id in run.dataset_ids}
+        datasets = {one.id: one for one in datasets_by_id(session, run.dataset_ids)}
         sources = [Source.read(session, dataset) for dataset in datasets.values()]
         held_out = {row.pair.id: row for row in stored_predictions(session, run.id, [OUT_OF_FOLD])}
         ranges = rating_ranges(session, datasets)
@@ -115,12 +115,11 @@ def rater_disagreement(context: Context, name: str) -> dict[int, float]:
 def rating_ranges(session: Session, dataset_ids: Collection[int]) -> dict[int, float]:
     """The highest rating minus the lowest, on 0-5, of each pair that two or more people rated."""
     by_pair: defaultdict[int, dict[str, float]] = defaultdict(dict)
-    for dataset in all_datasets(session):
-        if dataset.id in dataset_ids:
-            scale = dataset.scale
-            for rating in map(GivenRating._make, blind_ratings(session, dataset.id)):
-                if rating.purpose in COUNTED_PURPOSES:
-                    by_pair[rating.pair_id][rating.rater] = scale.to_common(rating.score)
+    for dataset in datasets_by_id(session, list(dataset_ids)):
+        scale = dataset.scale
+        for rating in map(GivenRating._make, blind_ratings(session, dataset.id)):
+            if rating.purpose in COUNTED_PURPOSES:
+                by_pair[rating.pair_id][rating.rater] = scale.to_common(rating.score)
     return {
         pair_id: max(scores.values()) - min(scores.values())
         for pair_id, scores in by_pair.items()

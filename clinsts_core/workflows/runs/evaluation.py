@@ -11,7 +11,7 @@ from clinsts_core.errors import InputError
 from clinsts_core.progress import SILENT, Progress
 from clinsts_core.store import runs
 from clinsts_core.store.database import Session
-from clinsts_core.store.datasets import all_datasets, get_dataset
+from clinsts_core.store.datasets import datasets_by_id, get_dataset
 from clinsts_core.store.workspace import Workspace
 from clinsts_core.workflows.context import Context, Role, requires
 from clinsts_core.workflows.rating.rounds import disclosure
@@ -129,7 +129,7 @@ def _sources(session: Session, run: RunSummary, dataset: str | None) -> list[Sou
             f"The datasets that '{run.name}' was trained on are not in this workspace.",
             "Name one to evaluate it on, with --dataset.",
         )
-    return [Source.read(session, d) for d in all_datasets(session) if d.id in run.dataset_ids]
+    return [Source.read(session, own) for own in datasets_by_id(session, run.dataset_ids)]
 
 
 def _default_split(run: RunSummary, sources: Sequence[Source]) -> tuple[str, list[str]]:

@@ -43,13 +43,6 @@ def held_out_predictions(
         return stored_predictions(session, runs.get_run(session, name).id, splits)
 
 
-@requires(Role.RESEARCHER)
-def trained_hashes(context: Context, name: str) -> frozenset[str]:
-    """The hashes of the pairs that the run learnt from."""
-    with context.workspace.read() as session:
-        return runs.trained_hashes(session, runs.get_run(session, name).id)
-
-
 def stored_predictions(
     session: Session, run_id: int, splits: Collection[str] | None = None
 ) -> list[PredictedPair]:
