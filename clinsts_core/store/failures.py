@@ -20,6 +20,15 @@ _UNREACHABLE = (
     "The PostgreSQL server can't be reached, or refused the connection.",
     f"Check that it is running and that {DATABASE_VARIABLE} is right, then try again.",
 )
+_UNTRUSTED = (
+    "The PostgreSQL server's certificate can't be verified.",
+    f"Add sslrootcert=FILE to {DATABASE_VARIABLE}, with the authority that signed it, and "
+    "give the host as the certificate names it.",
+)
+_NO_RIGHTS = (
+    "The PostgreSQL user may not make or use ClinSTS's tables.",
+    "Give it a database of its own: CREATE DATABASE name OWNER user",
+)
 
 _SQLITE = {
     "FULL": _FULL,
@@ -31,7 +40,8 @@ _SQLITE = {
     "BUSY": _BUSY,
     "IOERR": _DISK_FAULT,
 }
-_POSTGRESQL = {"53100": _FULL, "25006": _READ_ONLY, "XX001": _DAMAGED}
+_POSTGRESQL = {"53100": _FULL, "25006": _READ_ONLY, "42501": _NO_RIGHTS, "XX001": _DAMAGED}
+_SIGNS_OF_DISTRUST = ("root certificate", "server certificate", "certificate verify failed")
 
 
 class DamagedError(ClinSTSError):
@@ -47,6 +57,9 @@ def explain(error: Exception) -> ClinSTSError | None:
         state = getattr(cause, "sqlstate", None) or ""
         lost = type(cause).__name__ in ("OperationalError", "ConnectionTimeout")
         words = _UNREACHABLE if lost or state.startswith(("08", "57P")) else _POSTGRESQL.get(state)
+        # A connection that fails has no code, only the driver's words.
+        if lost and not state and any(sign in str(cause) for sign in _SIGNS_OF_DISTRUST):
+            words = _UNTRUSTED
     else:
         words = None
     if words is None:

@@ -9,6 +9,7 @@ from clinsts_core import config
 from clinsts_core.datasets.tables import write_table
 from clinsts_core.errors import ClinSTSError
 from clinsts_core.store import health
+from clinsts_core.store.failures import explain
 from clinsts_core.workflows.context import open_context
 from clinsts_core.workflows.datasets.adding import add_pairs
 from tests.rating.team import start_study, stored_ratings
@@ -92,3 +93,17 @@ def test_rating_goes_on_when_the_database_comes_back(context, database_url):
     server.dispose()
     saved += player.rate(2)
     assert [int(row.key) for row in stored_ratings(context.workspace)] == saved
+
+
+@pytest.mark.parametrize(
+    ("kind", "message", "remedy"),
+    [
+        ("InsufficientPrivilege", "permission denied for schema public", "OWNER"),
+        ("OperationalError", 'root certificate file "root.crt" does not exist', "sslrootcert"),
+        ("OperationalError", "SSL error: certificate verify failed", "sslrootcert"),
+        ("OperationalError", "Connection refused", "Check that it is running"),
+    ],
+)
+def test_a_first_connection_to_postgresql_says_what_to_mend(kind, message, remedy):
+    errors = pytest.importorskip("psycopg.errors")
+    assert remedy in explain(getattr(errors, kind)(message)).remedy
