@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel, JaroWinkler, LCSseq, Levenshtein, Postfix, Prefix
 
-from clinsts_core.text.profile import WEIGHTED_VIEWS, Profile, Rarity, bucket, profile
+from clinsts_core.text.profile import WEIGHTED_VIEWS, Profile, Rarity, buckets, profile
 
 SKETCH_WIDTH = 512
 
@@ -151,8 +151,9 @@ def sketches(first: str, second: str, rarity: Rarity) -> list[list[float]]:
 
 def _sketch(view: str, items: frozenset[str], rarity: Rarity) -> list[float]:
     sums, listed = [0.0] * SKETCH_WIDTH, sorted(items)
-    for item, weight in zip(listed, rarity.weigh(view, listed), strict=True):
-        negative, place = divmod(bucket(view, item, 2 * SKETCH_WIDTH), SKETCH_WIDTH)
+    signed_places = buckets(view, listed, 2 * SKETCH_WIDTH)
+    for signed_place, weight in zip(signed_places, rarity.weigh(view, listed), strict=True):
+        negative, place = divmod(signed_place, SKETCH_WIDTH)
         sums[place] += -weight if negative else weight
     length = math.hypot(*sums) or 1.0
     return [part / length for part in sums]

@@ -83,9 +83,10 @@ def ngrams(text: str, size: int) -> list[str]:
     return [text[start : start + size] for start in range(max(len(text) - size + 1, bool(text)))]
 
 
-def bucket(view: str, item: str, buckets: int) -> int:
-    """A hash that is the same in every process, so that a model need store no words."""
-    return zlib.crc32(f"{view} {item}".encode()) % buckets
+def buckets(view: str, items: Iterable[str], count: int) -> list[int]:
+    """Hashes that are the same in every process, so that a model need store no words."""
+    start = zlib.crc32(f"{view} ".encode())
+    return [zlib.crc32(item.encode(), start) % count for item in items]
 
 
 @dataclass(frozen=True)
@@ -100,10 +101,10 @@ class Rarity:
     def of(cls, texts: Iterable[str]) -> Rarity:
         distinct = set(texts)
         counts = Counter(
-            bucket(view, item, cls.BUCKETS)
+            bucket
             for text in distinct
             for view in WEIGHTED_VIEWS
-            for item in profile(text).views[view]
+            for bucket in buckets(view, profile(text).views[view], cls.BUCKETS)
         )
         # A training word has always been seen once or twice, and a new word never: counting all
         # three alike keeps the features of training pairs and of new pairs on one footing.
@@ -111,4 +112,4 @@ class Rarity:
         return cls([math.log(total / max(counts.get(at, 0), 2)) for at in range(cls.BUCKETS)])
 
     def weigh(self, view: str, items: Iterable[str]) -> list[float]:
-        return [self.weights[bucket(view, item, self.BUCKETS)] for item in items]
+        return [self.weights[bucket] for bucket in buckets(view, items, self.BUCKETS)]
