@@ -40,17 +40,19 @@ MUST = 1.5
 _STOPWATCH = f"""() => {{
     {FIND}
     const [sentence, status] = [find("#sentence-1"), find("#status")];
-    const times = (window.times = {{ painted: [], saved: [] }});
+    const times = (window.times = {{ written: [], painted: [], saved: [] }});
     const [unpainted, unsaved] = [[], []];
     const stop = (presses, into) => into.push(...presses.map((at) => performance.now() - at));
     const start = (event) => [unpainted, unsaved].forEach((list) => list.push(event.timeStamp));
     window.addEventListener("keydown", start, true);
-    new MutationObserver(() =>
+    new MutationObserver(() => {{
+        const now = performance.now();
         requestAnimationFrame(() => {{
             const presses = unpainted.splice(0);
+            times.written.push(...presses.map((at) => now - at));
             setTimeout(() => stop(presses, times.painted));
-        }}),
-    ).observe(sentence, {{ childList: true }});
+        }});
+    }}).observe(sentence, {{ childList: true }});
     if (!status) return;
     new MutationObserver(() => {{
         if (status.className === "saved") stop(unsaved.splice(0), times.saved);
@@ -79,12 +81,12 @@ def measure(data: Path, work: Path) -> list[Row]:
             page.wait_for_selector("#status.saved", state="attached")
         if _steps_trained(context, job_id) == steps or _ratings(context) - ratings != presses:
             raise RuntimeError("The training stood still, or a press was not saved.")
-        painted, saved = (_times(raters, what) for what in ("painted", "saved"))
+        written, painted, saved = (_times(raters, what) for what in ("written", "painted", "saved"))
         echoed = _times([peer], "painted")
     context.workspace.close()
 
     named = {"next pair painted": painted, "save acknowledged": saved, "peer": echoed}
-    for name, values in named.items():
+    for name, values in {"next pair in the page": written, **named}.items():
         middle, p95, most = np.percentile(values, [50, 95, 100])
         print(f"{name}: median {middle:.0f} ms, p95 {p95:.0f}, most {most:.0f}; n = {len(values)}")
     ours, acknowledged, theirs = (float(np.percentile(values, 95)) for values in named.values())
