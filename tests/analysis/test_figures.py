@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import confusion_matrix
 
 from clinsts_core.analysis.entrants import Entrant
-from clinsts_core.analysis.figures import comparison, errors
+from clinsts_core.analysis.figures import comparison, errors, pair_map
 from clinsts_core.analysis.points import Cluster, Points
 from clinsts_core.metrics import Scored
 
@@ -20,7 +20,7 @@ def on_a_grid(side, predictions=None):
 
 def test_opacity_follows_the_error_and_text_stays_text():
     points, cluster = on_a_grid(2, [0, 1, 2, 5])
-    drawing = errors.PairMap(points, cluster.members, lambda ids: [("<a>", "b")] * len(ids))
+    drawing = pair_map.PairMap(points, cluster.members, lambda ids: [("<a>", "b")] * len(ids))
     _, dots, key = drawing.by_cluster([cluster]).data
     faint, middling, full, beyond = dots.marker.opacity
     assert faint < middling < full == beyond == 1
@@ -29,10 +29,10 @@ def test_opacity_follows_the_error_and_text_stays_text():
 
 def test_a_large_map_draws_a_sample_over_the_density_of_the_rest():
     points, cluster = on_a_grid(320)
-    drawing = errors.PairMap(points, cluster.members)
+    drawing = pair_map.PairMap(points, cluster.members)
     density, dots, _ = drawing.by_cluster([cluster]).data
-    assert drawing.is_sample and len(set(dots.customdata)) == errors.MOST_POINTS
-    assert np.expm1(density.z).round().sum() == 320**2 - errors.MOST_POINTS
+    assert drawing.is_sample and len(set(dots.customdata)) == pair_map.MOST_POINTS
+    assert np.expm1(density.z).round().sum() == 320**2 - pair_map.MOST_POINTS
 
 
 def test_a_lasso_with_a_notch_leaves_out_what_lies_in_the_notch():
@@ -59,15 +59,16 @@ def test_the_confusion_matrix_has_true_classes_as_rows():
 
 
 def test_no_two_clusters_look_alike():
-    looks = {(errors.cluster_colour(one), errors.cluster_symbol(one)) for one in range(-1, 50)}
+    looks = {(pair_map.cluster_colour(one), pair_map.cluster_symbol(one)) for one in range(-1, 50)}
     assert len(looks) == 51
 
 
 def test_a_hover_label_wraps_between_words_and_stops_after_three_lines():
     words = " ".join(["word"] * 13)
-    assert errors.hover_pair((f"{words}\nend", "x" * 70)) == (
+    assert pair_map.hover_pair((f"{words}\nend", "x" * 70)) == (
         f"• {words}<br>  end<br>• {'x' * 64}<br>  {'x' * 6}"
     )
     assert (
-        errors.hover_pair(("熱" * 100, "熱")) == "• " + "<br>  ".join(["熱" * 32] * 3) + "…<br>• 熱"
+        pair_map.hover_pair(("熱" * 100, "熱"))
+        == "• " + "<br>  ".join(["熱" * 32] * 3) + "…<br>• 熱"
     )

@@ -10,7 +10,6 @@ import plotly.graph_objects as go
 from clinsts_core.analysis.comparison import Difference
 from clinsts_core.analysis.embedding import sample_rows
 from clinsts_core.analysis.entrants import Comparison, Entrant
-from clinsts_core.analysis.figures.errors import MOST_POINTS
 from clinsts_core.analysis.figures.grids import (
     error_bars,
     forest,
@@ -18,6 +17,7 @@ from clinsts_core.analysis.figures.grids import (
     named_axis,
     short_label,
 )
+from clinsts_core.analysis.figures.pair_map import MOST_POINTS
 from clinsts_core.analysis.summaries import SMALL_SET, Mask, summarize
 from clinsts_core.estimate import Estimate
 from clinsts_core.metrics import METRIC_TITLES, metric_style, true_classes

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import streamlit as st
 
-from clinsts_core.analysis.figures.errors import FULL_ERROR, MOST_POINTS, PairMap, Shading
+from clinsts_core.analysis.figures.pair_map import FULL_ERROR, MOST_POINTS, PairMap, Shading
 from clinsts_core.analysis.points import Points
 from clinsts_core.analysis.summaries import Mask
 from clinsts_core.pairs import TOP_SCORE
