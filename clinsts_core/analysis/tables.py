@@ -33,7 +33,13 @@ class Table:
     rows: Sequence[Sequence[str]]
 
     def records(self) -> list[dict[str, str]]:
-        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+        """A repeated heading, as of a run named Score, gains a space so that it hides nothing."""
+        keys: list[str] = []
+        for key in self.columns:
+            while key in keys:
+                key += " "
+            keys.append(key)
+        return [dict(zip(keys, row, strict=True)) for row in self.rows]
 
     def plain_rows(self) -> list[list[str]]:
         """With each cell on one line."""

@@ -143,3 +143,12 @@ def test_a_typical_pair_holds_its_clusters_terms_however_central_another_is():
     words = [{"figure"}, {"rash"}, {"rash"}, {"rash", "itch"}]
     rows = clusters.typical_rows(vectors, words, np.arange(4), ["rash", "itch"], 3)
     assert rows.tolist() == [3, 2, 1]
+
+
+def test_a_repeated_heading_hides_no_column():
+    [record] = Table("t", ["Score", "Score", "Score"], [["4", "3.1", "2.2"]]).records()
+    assert [(key.strip(), cell) for key, cell in record.items()] == [
+        ("Score", "4"),
+        ("Score", "3.1"),
+        ("Score", "2.2"),
+    ]
