@@ -69,7 +69,11 @@ def kappa_over_time(
         )
     lowest = min([estimate.low or 0 for estimate in estimates] + [0.4, target or 1])
     return figure.update_layout(
-        xaxis={"title": "Date (UTC)" if by_date else "Pairs rated twice so far"},
+        xaxis={
+            "title": "Date (UTC)" if by_date else "Pairs rated twice so far",
+            # Over a short range, Plotly would mark half pairs.
+            "dtick": 1 if not by_date and team.pooled.n < 20 else None,
+        },
         yaxis={"title": f"Kappa, {weighting} weights", "range": [lowest - 0.05, 1.02]},
         showlegend=False,
         height=340,
