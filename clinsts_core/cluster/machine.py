@@ -10,6 +10,8 @@ from functools import cache
 from importlib import metadata
 from typing import Any
 
+from clinsts_core.processor import narrow_arithmetic
+
 _PACKAGES = (
     "clinsts",
     "distributed",
@@ -32,7 +34,8 @@ def describe() -> dict[str, Any]:
     versions = {name: _version(name) for name in _PACKAGES}
     versions["Python"] = ".".join(platform.python_version_tuple()[:2])
     extensions = np.show_config(mode="dicts").get("SIMD Extensions", {}).get("found", [])
-    return {"versions": versions, "processor": " ".join([platform.machine(), *extensions])}
+    processor = " ".join([platform.machine(), *extensions, *narrow_arithmetic()])
+    return {"versions": versions, "processor": processor}
 
 
 def _version(package: str) -> str:

@@ -2,23 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite.ir import FunctionType
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+class _ForgivingCache(FunctionCache):
+    """numba's own fails the call on a full disk, and every later call on a damaged file."""
+
+    @contextmanager
+    def _guard_against_spurious_io_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception:  # a damaged pickle can raise anything
+            # The index is written first, and would lead the next process to an older file's code.
+            with suppress(OSError):
+                Path(self._cache_file._index_path).unlink()
+
+
 def compiled(function: Function) -> Function:
     """On first use. The result runs beside other threads, and must never be given a NaN."""
-    options: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy"}
-    try:
-        return cast(Function, numba.njit(function, cache=True, **options))
-    except RuntimeError:  # there is no folder to keep the machine code in
-        return cast(Function, numba.njit(function, **options))
+    dispatcher: Any = numba.njit(function, nogil=True, fastmath=True, error_model="numpy")
+    with suppress(RuntimeError):  # there is no folder to keep the machine code in
+        dispatcher._cache = _ForgivingCache(function)
+    return cast(Function, dispatcher)
 
 
 def _instruction(name: str) -> Any:

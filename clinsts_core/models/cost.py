@@ -6,13 +6,12 @@ import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 
 from clinsts_core.models.defaults import KINDS_WITH_SENTENCE_VECTORS, resolve, student_encoder
 from clinsts_core.models.hub import find_encoder
 from clinsts_core.models.settings import Settings
 from clinsts_core.pairs import TextPair
+from clinsts_core.processor import narrow_arithmetic
 from clinsts_core.text.language import detect_language, is_japanese
 
 # Useful operations a second on one core, as seen on an AMD EPYC.
@@ -60,7 +59,8 @@ def estimate_cost(settings: Settings, pairs: Sequence[TextPair]) -> Cost:
         return Cost(seconds, 2 * (weights + size.layers))
 
     passes = (settings.epochs or 1) * max(folds - 1, 0.9)
-    training_speed = _BF16_SPEED * cores if _has_bf16() else scoring_speed
+    has_bf16 = any(name.endswith("bf16") for name in narrow_arithmetic())
+    training_speed = _BF16_SPEED * cores if has_bf16 else scoring_speed
     seconds += 6 * size.layers * tokens * passes / training_speed
     fold_weights = size.layers + (0 if settings.freeze_embeddings else size.embeddings)
     weights += fold_weights * (folds if settings.keep_fold_weights else 1)
@@ -90,9 +90,3 @@ def _size(encoder: str, most_layers: int | None) -> _Size:
         except (OSError, ValueError, KeyError, TypeError):
             pass  # training says what is wrong with it
     return _Size(12 * width**2 * min(depth, most_layers or depth), vocabulary * width)
-
-
-@cache
-def _has_bf16() -> bool:
-    cpu = Path("/proc/cpuinfo")
-    return cpu.is_file() and "_bf16" in cpu.read_text(errors="replace")

@@ -16,7 +16,8 @@ from clinsts_core.models.best import Best
 from clinsts_core.models.classifier import Distribution
 from clinsts_core.models.defaults import student_encoder
 from clinsts_core.models.embeddings import SentenceEncoder
-from clinsts_core.models.encoder import Encoder
+from clinsts_core.models.encoder import Encoder, NoFastPathError
+from clinsts_core.models.fast import accelerated, measure_drift
 from clinsts_core.models.folds import cross_predict, refine_folds
 from clinsts_core.models.hub import locate_encoder
 from clinsts_core.models.kernel import MOST_ANCHORS, KernelRidge
@@ -155,10 +156,7 @@ def _new_pairs(pairs: Sequence[TextPair], count: int, seed: int) -> list[TextPai
 
 
 def _quickest(teacher: Model, pairs: Sequence[TextPair]) -> Model:
-    from clinsts_core.models.fast import accelerated, measure_drift
-    from clinsts_core.models.int8 import UnsupportedEncoderError
-
-    with suppress(UnsupportedEncoderError):
+    with suppress(NoFastPathError):
         if len(pairs) > _CHECKED_PAIRS:
             twin = accelerated(teacher)
             if measure_drift(teacher, twin, pairs[:_CHECKED_PAIRS]).is_acceptable:

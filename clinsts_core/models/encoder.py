@@ -23,6 +23,10 @@ _LONGEST_TEXT = 50_000
 _TOKENIZER_LOCK = threading.Lock()
 
 
+class NoFastPathError(Exception):
+    """Its message says why, and completes "The fast path ..."."""
+
+
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
@@ -106,7 +110,18 @@ class Encoder:
 
     def token_limit(self, wanted: int) -> int:
         # RoBERTa's first two positions are reserved.
-        return min(wanted, getattr(self.module.config, "max_position_embeddings", 514) - 2)
+        return min(wanted, self._positions - 2)
+
+    @property
+    def padded_limit(self) -> int:
+        """Padding takes up positions too. RoBERTa's begin after its padding token's id."""
+        table = getattr(getattr(self.module, "embeddings", None), "position_embeddings", None)
+        before_first = getattr(table, "padding_idx", None)
+        return self._positions - (0 if before_first is None else int(before_first) + 1)
+
+    @property
+    def _positions(self) -> int:
+        return int(getattr(self.module.config, "max_position_embeddings", 514))
 
     def token_ids(self, texts: Sequence[str]) -> list[list[int]]:
         """Without special tokens, and not yet cut to any limit."""
@@ -177,9 +192,8 @@ class Frame:
         return sum(len(ids) for ids, _ in self.gaps)
 
 
-def padded(rows: Sequence[Sequence[int]], filler: int = 0, multiple: int = 1) -> torch.Tensor:
-    width = -(-max(1, *map(len, rows)) // multiple) * multiple
-    table = np.full((len(rows), width), filler, dtype=np.int64)
+def padded(rows: Sequence[Sequence[int]], filler: int = 0, least_width: int = 1) -> torch.Tensor:
+    table = np.full((len(rows), max(least_width, *map(len, rows))), filler, dtype=np.int64)
     for place, row in enumerate(rows):
         table[place, : len(row)] = row
     return torch.from_numpy(table).to(best_device())

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from importlib import metadata
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,9 +15,9 @@ import torch
 
 from clinsts_core.models.base import Model
 from clinsts_core.models.embeddings import SentenceEncoder
-from clinsts_core.models.encoder import best_device
+from clinsts_core.models.encoder import NoFastPathError, best_device
 from clinsts_core.models.fine_tuned import FineTuned
-from clinsts_core.models.int8 import Int8Encoder
+from clinsts_core.models.loop import DivergedError
 from clinsts_core.pairs import TextPair
 from clinsts_core.progress import SILENT, Progress
 
@@ -62,12 +64,29 @@ def fast_bits() -> int:
     return 8 if best_device().type == "cpu" else 16
 
 
+def fast_arithmetic() -> list[object]:
+    """All that a twin's results depend on beside its model, as JSON values."""
+    if fast_bits() == 16:
+        return [16]
+    from clinsts_core.models.int8_linear import largest_weight
+
+    return [8, largest_weight(), *map(metadata.version, ("numba", "onnxruntime"))]
+
+
 def _narrowed(module: Any) -> torch.nn.Module:
-    return Int8Encoder(module) if fast_bits() == 8 else MixedPrecisionEncoder(module)
+    if fast_bits() == 16:
+        return MixedPrecisionEncoder(module)
+    try:
+        from clinsts_core.models.int8 import Int8Encoder
+    except (ImportError, OSError) as error:  # a native library that this system can't load
+        raise NoFastPathError(
+            f"needs numba and ONNX Runtime, and one of them does not load ({type(error).__name__})"
+        ) from error
+    return Int8Encoder(module)
 
 
 def accelerated(model: Model) -> Model:
-    """Leaves `model` as it is. Raises `UnsupportedEncoderError` for an unknown architecture."""
+    """Leaves `model` as it is. It can raise `NoFastPathError`."""
     twin = copy.copy(model)
     if model.base is not None:
         twin.base = accelerated(model.base)
@@ -88,5 +107,8 @@ def measure_drift(
     exact: Model, fast: Model, pairs: Sequence[TextPair], progress: Progress = SILENT
 ) -> Drift:
     expected = exact.predict(pairs, progress.part(0.0, 0.8)).scores
-    gaps = np.abs(fast.predict(pairs, progress.part(0.8, 1.0)).scores - expected)
+    try:
+        gaps = np.abs(fast.predict(pairs, progress.part(0.8, 1.0)).scores - expected)
+    except DivergedError:  # 16 bits overflow where 32 do not
+        gaps = np.array([math.inf])
     return Drift(float(np.sqrt(np.mean(gaps**2))), float(gaps.max()), float(expected.std()))

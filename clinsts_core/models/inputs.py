@@ -31,6 +31,7 @@ class PairInputs:
         features: Floats | None = None,
     ) -> None:
         self._frame, self._padding_id = encoder.frame(2), encoder.padding_id
+        self._padded_limit = encoder.padded_limit
         self.features = np.empty((len(pairs), 0), np.float32) if features is None else features
         room = encoder.token_limit(max_tokens) - self._frame.size
         ids = encoder.token_ids([text for pair in pairs for text in pair])
@@ -47,11 +48,12 @@ class PairInputs:
         ids, types, marks = zip(
             *(self._join(row, swap) for row, swap in zip(rows, swaps, strict=True)), strict=True
         )
+        width = min(-(-max(map(len, ids)) // _LENGTH_STEP) * _LENGTH_STEP, self._padded_limit)
         return {
-            "input_ids": padded(ids, self._padding_id, _LENGTH_STEP),
-            "attention_mask": padded([[1] * len(row) for row in ids], 0, _LENGTH_STEP),
-            "token_type_ids": padded(types, 0, _LENGTH_STEP),
-            "marks": padded(marks, 0, _LENGTH_STEP),
+            "input_ids": padded(ids, self._padding_id, width),
+            "attention_mask": padded([[1] * len(row) for row in ids], 0, width),
+            "token_type_ids": padded(types, 0, width),
+            "marks": padded(marks, 0, width),
             "features": torch.from_numpy(self.features[list(rows)]).to(best_device()),
         }
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from clinsts_core.models import int8_steps as steps
+from clinsts_core.models.encoder import NoFastPathError
 from clinsts_core.models.int8_linear import Int8Linear
 from clinsts_core.models.int8_steps import Floats, Quantised
 
@@ -55,10 +56,6 @@ _LAYOUTS = {
 PACK_TOKENS = 512
 
 
-class UnsupportedEncoderError(Exception):
-    """Its message is the encoder's architecture."""
-
-
 class Int8Encoder(nn.Module):
     """Stands in for a transformers encoder. The embeddings stay in torch, in 32 bits.
 
@@ -70,8 +67,9 @@ class Int8Encoder(nn.Module):
         super().__init__()
         self.config = config = module.config
         activation = getattr(config, "hidden_act", None) or getattr(config, "activation", None)
-        if config.model_type not in _LAYOUTS or activation != "gelu":
-            raise UnsupportedEncoderError(config.model_type)
+        looks_only_back = getattr(config, "is_decoder", False)
+        if config.model_type not in _LAYOUTS or activation != "gelu" or looks_only_back:
+            raise NoFastPathError(f"does not cover this {config.model_type} encoder")
         self.embeddings = module.embeddings
         path, parts = _LAYOUTS[config.model_type]
         nearness = _nearness(module)
@@ -107,7 +105,8 @@ class Int8Encoder(nn.Module):
                 if depth >= 0:
                     outputs[depth, rows][mask[rows]] = states
 
-        list(_threads().map(run, _packs(mask.sum(axis=1))))
+        threads = torch.get_num_threads()
+        list(_pool(threads).map(run, _packs(mask.sum(axis=1), threads)))
         states = (embedded, *torch.from_numpy(outputs))
         return SimpleNamespace(last_hidden_state=states[-1], hidden_states=states)
 
@@ -146,15 +145,15 @@ def _nearness(module: Any) -> Floats:
     return np.ascontiguousarray(by_query.swapaxes(1, 2))
 
 
-def _packs(lengths: NDArray[np.int64]) -> list[slice]:
+def _packs(lengths: NDArray[np.int64], threads: int) -> list[slice]:
     """Runs of neighbouring rows, of about equal size and as many for each thread."""
-    ends, threads = lengths.cumsum(), torch.get_num_threads()
+    ends = lengths.cumsum()
     count = threads * math.ceil(ends[-1] / (threads * PACK_TOKENS))
     edges = np.searchsorted(ends - lengths / 2, np.linspace(0, ends[-1], count + 1))
     return [slice(start, end) for start, end in pairwise(np.unique(edges))]
 
 
 @cache
-def _threads() -> ThreadPoolExecutor:
+def _pool(threads: int) -> ThreadPoolExecutor:
     # A pack is too small to share out, so each core takes its own.
-    return ThreadPoolExecutor(torch.get_num_threads(), thread_name_prefix="int8")
+    return ThreadPoolExecutor(threads, thread_name_prefix="int8")

@@ -151,7 +151,7 @@ def attend(product: Product, lengths: NDArray[np.int64], heads: int, nearness: F
     result, start = _empty(tokens, width), 0
     values = np.empty((heads, width // heads), float32)
     in_a_row = values.reshape(-1)
-    for length in lengths:
+    for length in lengths[lengths > 0]:
         parts = _by_head(product, start, length, heads)
         weights = np.empty((length, parts.shape[1]), float32)
         totals = np.zeros((heads, parts.shape[1]), float32)

@@ -28,6 +28,10 @@ NEW_WEIGHTS_SPEED_UP = 10
 _LOSS_SMOOTHING = 0.9
 
 
+class DivergedError(InputError):
+    """An output or a loss is not a finite number."""
+
+
 def train(
     network: Network,
     inputs: PairInputs,
@@ -121,7 +125,7 @@ def has_fast_bf16() -> bool:
 
 def _finite(number: float) -> float:
     if not math.isfinite(number):
-        raise InputError("Training diverged.", "Train again with a lower learning rate.")
+        raise DivergedError("Training diverged.", "Train again with a lower learning rate.")
     return number
 
 

@@ -28,7 +28,7 @@ Embed = Callable[[Sequence[str], Progress], Vectors]
 
 # Stored after each, so that cancelled work keeps what it has.
 _TEXTS_AT_ONCE = 2048
-_LIBRARIES = ("clinsts", "numba", "onnxruntime", "tokenizers", "torch", "transformers")
+_LIBRARIES = ("clinsts", "tokenizers", "torch", "transformers")
 
 
 def embed_cached(
@@ -53,8 +53,7 @@ def with_cached_vectors(twin: Model, stored: VectorCache, folder: Path) -> Model
     In 32 bits a vector's last digits depend on its batch, so exact scores must use no cache.
     """
     from clinsts_core.models.embeddings import SentenceEncoder
-    from clinsts_core.models.fast import fast_bits
-    from clinsts_core.models.int8_linear import largest_weight
+    from clinsts_core.models.fast import fast_arithmetic
 
     wrapped = copy.copy(twin)
     if twin.base is not None:
@@ -62,7 +61,7 @@ def with_cached_vectors(twin: Model, stored: VectorCache, folder: Path) -> Model
     for name, part in vars(twin).items():
         if isinstance(part, SentenceEncoder):
             # A run never changes, so its folder stands for its encoder's revision.
-            space = [f"{fast_bits()} bits", largest_weight(), str(folder), name]
+            space = [*fast_arithmetic(), str(folder), name]
             setattr(wrapped, name, replace(part, source=cached(stored, space, part.compute)))
     return wrapped
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from clinsts_core import config
+from clinsts_core import config, processor
 from clinsts_core.cluster import connection, dispatch, machine
 from clinsts_core.cluster.address import checked_scheduler
 from clinsts_core.errors import ClinSTSError
@@ -115,6 +115,17 @@ assert "cluster" not in {check.name for check in doctor.examine(None)}
 assert not {"dask", "distributed", "torch"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+
+
+def test_processors_with_and_without_bf16_are_of_two_kinds(tmp_path, monkeypatch):
+    monkeypatch.setattr(processor, "_CPU_INFO", tmp_path / "cpuinfo")
+    monkeypatch.setattr(machine, "narrow_arithmetic", processor.narrow_arithmetic.__wrapped__)
+
+    def kind(flags):
+        (tmp_path / "cpuinfo").write_text(f"flags\t: {flags}\n")
+        return machine.describe.__wrapped__()["processor"]
+
+    assert kind("avx512_vnni") == kind("avx512_vnni smep") != kind("avx512_vnni avx512_bf16")
 
 
 def test_a_plain_cluster_on_loopback_from_empty_to_lost(cli, tmp_path, monkeypatch):

@@ -55,3 +55,12 @@ def test_the_fast_path_of_a_gpu_stays_close(tiny, monkeypatch):
     new, _ = labelled(12, seed=1)
     gaps = np.abs(fast.accelerated(model).predict(new).scores - model.predict(new).scores)
     assert 0 < gaps.max() < 0.02
+
+
+def test_an_overflow_in_16_bits_counts_as_drift(tiny, monkeypatch):
+    model = quick_model("cross-encoder", tiny, epochs=1)
+    model.fit(PAIRS, SCORES)
+    monkeypatch.setattr(fast, "fast_bits", lambda: 16)
+    twin = fast.accelerated(model)
+    twin.forwards[0].encoder.module.encoder.layer[0].output.dense.bias.data += 1e6
+    assert not fast.measure_drift(model, twin, PAIRS).is_acceptable

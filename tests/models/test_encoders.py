@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from clinsts_core.errors import InputError
 from clinsts_core.models import hub
@@ -191,3 +191,13 @@ def test_a_real_encoder_loads_from_the_cache_without_a_connection_and_learns(mon
     assert pearson(load_model(tmp_path).predict(pairs).scores, scores) > 0.7
     assert len(model.card()["revision"]) == 40
     assert not attempts
+
+
+def test_padding_stays_within_the_positions_that_roberta_has(copied):
+    change_config(copied, model_type="roberta", max_position_embeddings=32, pad_token_id=1)
+    AutoModel.from_config(AutoConfig.from_pretrained(copied)).save_pretrained(copied)
+    pairs, scores = labelled(30)
+    model = quick_model("cross-encoder", str(copied), epochs=1)
+    model.fit(pairs, scores)
+    long = [("cough " * 40, "fever " * 40)]
+    assert model.cut(long).all() and 0 <= model.predict(long).scores[0] <= 5

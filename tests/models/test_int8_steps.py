@@ -1,5 +1,7 @@
 """Each compiled step against torch, to within the half level that quantising may cost."""
 
+import errno
+
 import numba
 import numpy as np
 import pytest
@@ -62,9 +64,30 @@ def test_attention_stays_within_each_input(spread):
     assert_stands_for(found, torch.cat(expected))
 
 
-def test_compiling_needs_no_folder_to_write_in(monkeypatch):
-    def doubled(number):
-        return 2 * number
+def doubled(number):
+    return 2 * number
 
+
+def test_compiling_needs_no_folder_to_write_in(monkeypatch):
     monkeypatch.setattr(numba.core.caching.CacheImpl, "_locator_classes", [])
     assert compiled(doubled)(21) == 42
+
+
+@pytest.mark.parametrize("damaged", ["*.nbi", "*.nbc"])
+def test_damaged_machine_code_is_compiled_and_kept_again(damaged, tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    compiled(doubled)(1)
+    next(tmp_path.rglob(damaged)).write_bytes(b"")
+    mending, later = compiled(doubled), compiled(doubled)
+    assert mending(21) == later(21) == 42
+    assert later.stats.cache_hits and not mending.stats.cache_hits
+
+
+def test_a_full_disk_leaves_no_index_of_code_that_was_not_written(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(numba.core.caching.IndexDataCacheFile, "_save_data", full)
+    assert compiled(doubled)(21) == 42
+    assert not list(tmp_path.rglob("*.nbi"))

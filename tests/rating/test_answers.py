@@ -172,7 +172,8 @@ context, text = open_context(actor=Actor("rater-a", Role.RATER)), {"language": "
 exchange = Exchange("study")
 token = exchange.reply(context, None, text)["desk"]["queue"][0]["token"]
 reply = exchange.reply(context, {"answers": [{"id": "1", "token": token, "score": 2}]}, text)
-print(reply["receipts"], {"torch", "sklearn", "umap", "transformers", "scipy"} & set(sys.modules))
+heavy = {"torch", "sklearn", "umap", "transformers", "scipy", "numba", "onnxruntime"}
+print(reply["receipts"], heavy & set(sys.modules))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.strip() == "{'1': {'feedback': None}} set()", done.stderr

@@ -7,6 +7,7 @@ import torch
 import transformers
 
 from clinsts_core.models import int8, int8_linear
+from clinsts_core.models.encoder import NoFastPathError
 from clinsts_core.workflows.runs.scoring import score_file, score_pairs
 from clinsts_core.workflows.runs.training import train_run
 from tests.runs.material import graded_pairs, read_csv, request, write_csv
@@ -15,10 +16,10 @@ SIZES = {"vocab_size": 50, "hidden_size": 32, "num_hidden_layers": 2, "num_atten
 NEW_PAIRS = [pair.texts for pair in graded_pairs(30, 60)]
 
 
-def tiny_module(architecture):
+def tiny_module(architecture, **options):
     torch.manual_seed(0)
     width = {"hidden_dim" if architecture == "distilbert" else "intermediate_size": 64}
-    config = transformers.AutoConfig.for_model(architecture, **SIZES, **width)
+    config = transformers.AutoConfig.for_model(architecture, **SIZES, **width, **options)
     module = transformers.AutoModel.from_config(config).eval().requires_grad_(False)
     # As initialised, the layers change their input too little for a wrong one to show.
     for parameter in module.parameters():
@@ -51,6 +52,11 @@ def test_an_inputs_states_are_the_same_in_any_pack(monkeypatch):
     monkeypatch.setattr(int8, "PACK_TOKENS", 1)
     assert torch.equal(encoder(**inputs).last_hidden_state, together)
     assert torch.equal(together.abs().sum(dim=2) > 0, inputs["attention_mask"] == 1)
+
+
+def test_an_encoder_that_only_looks_back_is_not_covered():
+    with pytest.raises(NoFastPathError):
+        int8.Int8Encoder(tiny_module("bert", is_decoder=True))
 
 
 def scores_in_file(context, folder, pairs, **options):
@@ -97,6 +103,13 @@ def test_it_falls_back_and_says_why(context, train, tmp_path, monkeypatch):
     result, scores = scores_in_file(context, tmp_path, NEW_PAIRS)
     assert (result.exact, scores) == (True, exact)
     assert "does not cover this bert encoder" in result.notes[0]
+
+    for name in ("int8", "int8_linear"):
+        monkeypatch.delitem(sys.modules, f"clinsts_core.models.{name}")
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    result, scores = scores_in_file(context, tmp_path, NEW_PAIRS)
+    assert (result.exact, scores) == (True, exact)
+    assert "does not load" in result.notes[0]
 
 
 def test_telemetry_is_off_before_the_runtime_loads():

@@ -6,7 +6,6 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
-from importlib import metadata
 from typing import TYPE_CHECKING, NamedTuple
 
 from clinsts_core.pairs import TextPair
@@ -41,14 +40,13 @@ def fastest_model(
     model = model_of(workspace, name)
     if model.settings.kind == "lexical" or not upcoming:
         return Choice(model, exact=True)
+    from clinsts_core.models.encoder import NoFastPathError
     from clinsts_core.models.fast import accelerated, fast_bits
-    from clinsts_core.models.int8 import UnsupportedEncoderError
 
     try:
         twin = accelerated(model)
-    except UnsupportedEncoderError as error:
-        note = f"Scored in 32 bits: the fast path does not cover this {error} encoder."
-        return Choice(model, True, note)
+    except NoFastPathError as error:
+        return Choice(model, True, f"Scored in 32 bits: the fast path {error}.")
     drift = _drift(workspace, name, (model, twin), upcoming, progress)
     if drift.is_acceptable:
         return Choice(twin, exact=False)
@@ -67,19 +65,19 @@ def _drift(
     upcoming: Sequence[TextPair],
     progress: Progress,
 ) -> Drift:
-    from clinsts_core.models.fast import Drift, fast_bits, measure_drift
-    from clinsts_core.models.int8_linear import largest_weight
+    from clinsts_core.models.fast import Drift, fast_arithmetic, measure_drift
 
     with workspace.read() as session:
         run = runs.get_run(session, name)
         # A run that dropped its fold weights only looks its dev and test pairs up.
         own = runs.sample_of_predicted(session, run.id, OUT_OF_FOLD, CHECKED_PAIRS)
     pairs = [*own, *upcoming][:CHECKED_PAIRS]
-    versions = [*map(metadata.version, ("numba", "onnxruntime")), library_versions(), fast_bits()]
-    file = workspace.cache_folder / f"drift-{key_of(run.folder, pairs, largest_weight(), versions)}"
+    key = key_of(run.folder, pairs, fast_arithmetic(), library_versions())
+    file = workspace.cache_folder / f"drift-{key}"
     with suppress(OSError, ValueError, TypeError):
         return Drift(**json.loads(file.read_bytes()))
     progress.report(0.0, "Checking the fast path against 32 bits")
     drift = measure_drift(*models, pairs, progress)
-    file.write_text(json.dumps(asdict(drift)), encoding="utf-8")
+    with suppress(OSError):
+        file.write_text(json.dumps(asdict(drift)), encoding="utf-8")
     return drift
