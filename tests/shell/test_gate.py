@@ -12,7 +12,7 @@ from clinsts_core.errors import ClinSTSError
 from clinsts_core.ui.server import gate, sign_in
 from clinsts_core.ui.server.headers import SecurityHeaders
 from clinsts_core.ui.session import served_workspace
-from clinsts_core.workflows.accounts import people
+from clinsts_core.workflows.accounts import people, visits
 from clinsts_core.workflows.context import Role
 
 PASSWORD = "plum orchard 42"
@@ -164,6 +164,26 @@ def test_failures_are_explained_in_the_browsers_language(connect, accounts):
     assert [answer.status_code for answer in answers] == [401] * 5 + [429]
     assert "15分後" in answers[-1].text
     assert 'value="&quot;&gt;&lt;b&gt;"' in answers[-1].text
+
+
+def test_the_language_link_outranks_the_saved_language_and_the_browser_does_not(
+    connect, accounts, workspace
+):
+    def language_after(**options):
+        token = submit(connect(), "rater-a", **options).cookies[sign_in.COOKIE]
+        return visits.find_visitor(workspace, token).language
+
+    assert language_after() == "en"
+    assert language_after(headers={"Accept-Language": "ja"}) == "en"
+    assert language_after(params={"language": "ja"}) == "ja"
+
+
+def test_everyone_who_has_picked_a_name_is_offered_it(connect):
+    names = [f"rater-{letter}" for letter in "abcdefghijklmn"]
+    for name in names:
+        connect(name)
+    page = connect().get("/sign-in").text
+    assert [name for name in names if f">{name}</button>" not in page] == []
 
 
 def test_a_database_fault_at_the_sign_in_names_its_cause(connect, monkeypatch):

@@ -24,15 +24,14 @@ from clinsts_core.config import asset_path
 from clinsts_core.errors import ClinSTSError, ForbiddenError, InputError
 from clinsts_core.ui.i18n import LANGUAGE_NAMES, InterfaceLanguage, nearest_language, texts_in
 from clinsts_core.ui.session import served_workspace
-from clinsts_core.workflows.accounts import visits
+from clinsts_core.workflows.accounts import people, visits
+from clinsts_core.workflows.context import Context
 
 COOKIE = "clinsts_visit"
 SIGN_IN_PATH = "/sign-in"
 SIGN_OUT_PATH = "/sign-out"
 SESSION_PATH = "/session"
 OPEN_PATHS = (SIGN_IN_PATH, SIGN_OUT_PATH, SESSION_PATH)
-
-_MOST_NAMES_OFFERED = 12
 
 
 def show_form(request: Request) -> Response:
@@ -73,6 +72,11 @@ def _admit(request: Request, name: str, password: str) -> Response:
             token = visits.sign_in(workspace, name, password, address, language)
         else:
             token = visits.pick_name(workspace, name, language)
+        # A language that was asked for outranks the saved one; the browser's own does not.
+        if "language" in request.query_params and (
+            visitor := visits.find_visitor(workspace, token)
+        ):
+            people.set_language(Context(workspace, visitor.actor), language)
     except visits.ThrottledError:
         return _page(request, name, "throttled", 429)
     except (visits.WrongPasswordError, ForbiddenError):
@@ -111,7 +115,7 @@ def _page(request: Request, name: str = "", problem: str = "", status: int = 200
     other: InterfaceLanguage = "en" if language == "ja" else "ja"
     text = {key: escape(value) for key, value in texts_in("shell", language).items()}
     if visits.accounts_exist(served_workspace()):
-        fields = _password_fields(text)
+        fields = _password_fields(text, knows_name=bool(name))
     else:
         fields = _name_fields(text)
     if problem:
@@ -131,26 +135,30 @@ def _page(request: Request, name: str = "", problem: str = "", status: int = 200
     return HTMLResponse(page, status)
 
 
-def _password_fields(text: dict[str, str]) -> dict[str, str]:
+def _password_fields(text: dict[str, str], knows_name: bool) -> dict[str, str]:
+    name_focus, password_focus = ("", "autofocus") if knows_name else ("autofocus", "")
     return {
         "title": text["sign_in"],
         "lead": text["sign_in_lead"],
         "name_label": text["user_name"],
+        "name_focus": name_focus,
         "password": f'<label for="password">{text["password"]}</label><input id="password" '
-        'name="password" type="password" autocomplete="current-password" required>',
+        'name="password" type="password" autocomplete="current-password" '
+        f"required {password_focus}>",
         "submit": text["sign_in"],
         "known_names": "",
     }
 
 
 def _name_fields(text: dict[str, str]) -> dict[str, str]:
-    names = map(escape, visits.names_to_pick(served_workspace())[:_MOST_NAMES_OFFERED])
+    names = map(escape, visits.names_to_pick(served_workspace()))
     buttons = "".join(f'<button name="name" value="{name}">{name}</button>' for name in names)
     known = f'<form method="post" class="names"><p>{text["known_names"]}</p>{buttons}</form>'
     return {
         "title": text["pick_name"],
         "lead": text["pick_name_lead"],
         "name_label": text["name"],
+        "name_focus": "autofocus",
         "password": "",
         "submit": text["continue"],
         "known_names": known if buttons else "",
