@@ -15,6 +15,7 @@ from typing import Literal
 import streamlit as st
 
 from clinsts_core.ui.components import mount
+from clinsts_core.ui.i18n import t
 from clinsts_core.ui.server.downloads import DOWNLOAD_PATH, OFFERS, Offer
 from clinsts_core.ui.session import current_context
 
@@ -40,7 +41,12 @@ def download_button(
     mount(
         "download_button",
         key=f"download-{token}",
-        data={"label": label, "kind": kind, "url": f"{DOWNLOAD_PATH}/{token}"},
+        data={
+            "label": label,
+            "kind": kind,
+            "url": f"{DOWNLOAD_PATH}/{token}",
+            "lost": t("shell.download_lost"),
+        },
         width="stretch" if kind == "menu" else "content",
     )
 

@@ -29,3 +29,10 @@ def test_an_erasure_ends_the_buttons_that_were_drawn_before_it(workspace, monkey
     assert status_of(earlier) == 200
     erase_sentences(lead, find_sentences(lead, "4471"))
     assert (status_of(earlier), status_of(drawn())) == (404, 200)
+
+
+def test_an_expired_button_says_so_in_the_persons_language(workspace, monkeypatch):
+    monkeypatch.setattr(downloads, "served_workspace", lambda: workspace)
+    cookies = {downloads.COOKIE: visits.pick_name(workspace, "lead", "ja")}
+    response = downloads.send_file(SimpleNamespace(cookies=cookies, path_params={"token": "old"}))
+    assert "再読み込み" in response.body.decode()

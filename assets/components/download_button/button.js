@@ -13,7 +13,7 @@ export default function ({ data, parentElement }) {
       if (response.ok) await save(response);
       else problem.textContent = await response.text();
     } catch {
-      problem.textContent = "The file did not arrive. Check that ClinSTS is running, and try again.";
+      problem.textContent = data.lost;
     }
     button.disabled = false;
   };

@@ -17,6 +17,7 @@ from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from clinsts_core.errors import as_known
+from clinsts_core.ui.i18n import nearest_language, texts_in
 from clinsts_core.ui.messages import cause_and_remedy
 from clinsts_core.ui.server.sign_in import COOKIE
 from clinsts_core.ui.session import served_workspace
@@ -49,7 +50,8 @@ def send_file(request: Request) -> Response:
         # `write` may hold sentences that the page read when it was drawn.
         or erased_since(offer.context, offer.made_at)
     ):
-        return PlainTextResponse("This button has expired. Reload the page.", 404)
+        text = texts_in("shell", nearest_language(visitor.language if visitor else None))
+        return PlainTextResponse(text["download_expired"], 404)
     try:
         return _written(offer)
     except Exception as error:
