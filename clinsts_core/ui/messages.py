@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
@@ -12,12 +12,20 @@ from clinsts_core.errors import ClinSTSError, as_known
 from clinsts_core.ui.i18n import language, nearest_language, texts_in
 from clinsts_core.ui.text import plain
 
+Kind = Literal["info", "success", "warning", "error"]
+
 _ICONS = {"info": "info", "success": "check_circle", "warning": "warning", "error": "error"}
 _FLASHES = "shell.flashes"
 
 
-def notice(text: str, kind: Literal["info", "success", "warning", "error"] = "info") -> None:
+def notice(text: str, kind: Kind = "info") -> None:
     getattr(st, kind)(plain(text), icon=f":material/{_ICONS[kind]}:")
+
+
+def notices(texts: Sequence[str], kind: Kind = "info") -> None:
+    """In one box, so that they don't push the page's content out of sight."""
+    if texts:
+        notice("\n".join(texts), kind)
 
 
 def flash(text: str) -> None:

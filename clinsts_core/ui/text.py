@@ -9,6 +9,7 @@ from html import escape
 
 import streamlit as st
 
+from clinsts_core.analysis.tables import INTERVAL
 from clinsts_core.palette import CATEGORICAL, translucent
 from clinsts_core.text.differences import differing_spans
 
@@ -19,8 +20,10 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # in the middle of each is invisible, and hides it.
 _INSIDE_SHORTHAND = re.compile(r"(?<=:)(?=\S)|(?<=[-<>~])(?=[-=>])|(?<=www)(?=\.)|(?=@)", re.I)
 _EMPTY_SPAN = ":gray[]"
-_PHRASE_CELL, _LONG_CELL = 16, 28
+_PHRASE_CELL, _LONG_CELL = 12, 28
 _ORANGE = 1
+# Intervals, dates, ids and short hyphenated names are hard to read over two lines.
+_KEPT_WHOLE = re.compile(rf"({INTERVAL.pattern}|(?<!\S)(?=[!-~]{{3,16}}(?!\S))\w+-\S+)")
 _JAPANESE = re.compile("[\u3040-\u30ff\u4e00-\u9fff]")
 
 
@@ -124,11 +127,24 @@ def _cell(tag: str, value: object, numeric: bool) -> str:
     else:
         text = str(value)
     attributes = ' class="cs-number"' if numeric else _language_attribute(text)
-    if not numeric and len(text) > _LONG_CELL:
-        attributes += ' class="cs-long"'
-    elif tag == "td" and len(text) > _PHRASE_CELL and text[0].isalpha():
-        attributes += ' class="cs-phrase"'
-    return f"<{tag}{attributes}>{as_html(text)}</{tag}>"
+    if tag == "th":
+        return f"<th{attributes}>{as_html(text)}</th>"
+    if not numeric:
+        attributes += _room_attribute(text)
+    parts = (
+        f'<span class="cs-whole">{as_html(part)}</span>' if place % 2 else as_html(part)
+        for place, part in enumerate(_KEPT_WHOLE.split(text))
+    )
+    return f"<td{attributes}>{''.join(parts)}</td>"
+
+
+def _room_attribute(text: str) -> str:
+    """Keeps a column of words from being squeezed. A Japanese letter is twice as wide."""
+    words = _KEPT_WHOLE.sub("", text)
+    width = len(words) + len(_JAPANESE.findall(words))
+    if width > _LONG_CELL:
+        return ' class="cs-long"'
+    return ' class="cs-phrase"' if width > _PHRASE_CELL else ""
 
 
 def _language_attribute(text: str) -> str:

@@ -72,7 +72,8 @@ def test_kades_table_is_queued_and_shown(context, notes, monkeypatch):
     result = {"rows": [row], "deviations": ["Fewer folds"]}
     record_experiment(context, "kades", {"dataset": "notes"}, result, False)
     page = Page(context, "Reproduce a paper", monkeypatch)
-    assert any("0.500 (0.400 to 0.600)" in html.proto.body for html in page.app.get("html"))
+    cell = '0.500 <span class="cs-whole">(0.400 to 0.600)</span>'
+    assert any(cell in html.proto.body for html in page.app.get("html"))
     page.press("Reproduce the table")
     assert "150 folds need" in page.app.error[0].value
     page.find("number_input", "Folds").set_value(3)

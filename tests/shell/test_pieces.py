@@ -1,4 +1,5 @@
 import logging
+import re
 import string
 import tomllib
 
@@ -10,7 +11,7 @@ from clinsts_core.logs import hide_exception_text
 from clinsts_core.palette import plot_text
 from clinsts_core.progress import duration
 from clinsts_core.ui.downloads import safe_file_name
-from clinsts_core.ui.text import Mark, marked_html
+from clinsts_core.ui.text import Mark, marked_html, text_table
 from clinsts_core.workflows import jobs
 
 
@@ -29,6 +30,25 @@ def test_overlapping_marks_neither_repeat_nor_drop_text():
     assert html.startswith("a<mark")
     assert 'title="&quot;">&lt;b&gt;</mark>' in html
     assert html.endswith(">cd</mark>ef")
+
+
+@pytest.mark.parametrize(
+    ("text", "whole", "room"),
+    [
+        ("en-001", ["en-001"], ""),
+        ("2026-01-05 09:30", ["2026-01-05"], ""),
+        ("+0.04 (-0.11 to +0.18)", ["(-0.11 to +0.18)"], ""),
+        ("a-<b>", ["a-&lt;b&gt;"], ""),
+        ("2: 上顎, 前歯, 下顎", [], "cs-phrase"),
+        ("a-name-that-is-too-long-for-one-line", [], "cs-long"),
+    ],
+)
+def test_a_cell_keeps_short_units_on_one_line(monkeypatch, text, whole, room):
+    drawn = []
+    monkeypatch.setattr("streamlit.html", drawn.append)
+    text_table([{"Column": text}])
+    assert re.findall('"cs-whole">(.*?)</span>', drawn[0]) == whole
+    assert "".join(re.findall("cs-phrase|cs-long", drawn[0])) == room
 
 
 def test_plot_text_holds_no_html_tex_or_template_field():

@@ -71,7 +71,7 @@ def selection_panel(
 
 def pair_table(records: Sequence[Mapping[str, object]], pair_ids: Sequence[int]) -> int:
     """The id of the pair to open: the one in which a cell was clicked, else the first."""
-    widths = {**dict.fromkeys(_SENTENCES, 300), "Reason": 220}
+    widths = {**dict.fromkeys(_SENTENCES, 300), "Reason": 260}
     columns = {name: st.column_config.TextColumn(width=width) for name, width in widths.items()}
     columns |= {
         name: st.column_config.NumberColumn(format=style)

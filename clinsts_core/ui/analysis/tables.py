@@ -6,15 +6,13 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from clinsts_core.analysis.tables import INTERVAL, Table
+from clinsts_core.analysis.tables import Table
 from clinsts_core.ui.downloads import download_button
 from clinsts_core.ui.text import plain, text_table
 from clinsts_core.workflows.analysis.reporting import export_table
 from clinsts_core.workflows.context import Context
 
 _TABLE_FORMATS = {"CSV": "csv", "Markdown": "md", "LaTeX": "tex"}
-# A word joiner and no-break spaces keep an interval on one line.
-_UNBROKEN = str.maketrans({"–": "–\u2060", " ": "\u00a0"})
 
 
 def show_table(context: Context, table: Table, caption: str = "") -> None:
@@ -22,15 +20,7 @@ def show_table(context: Context, table: Table, caption: str = "") -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader(plain(table.title), anchor=False, width="stretch")
         export_menu(context, table.title, lambda: table)
-    text_table(
-        [
-            {
-                column: INTERVAL.sub(lambda found: found[0].translate(_UNBROKEN), cell)
-                for column, cell in record.items()
-            }
-            for record in table.records()
-        ]
-    )
+    text_table(table.records())
     if caption:
         st.caption(plain(caption))
 

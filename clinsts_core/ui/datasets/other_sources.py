@@ -24,7 +24,8 @@ _TYPED_KEY = "typing.round"
 
 def typing_panel(context: Context, datasets: Sequence[DatasetSummary]) -> None:
     names = [dataset.name for dataset in datasets]
-    picked = last_choice("dataset", names)
+    # Removing the demo would remove a pair that was typed into it.
+    picked = last_choice("dataset", [dataset.name for dataset in datasets if not dataset.is_demo])
     # The form is emptied by a new key, and only on success: a refused pair is not lost.
     key = f"typing.{st.session_state.get(_TYPED_KEY, 0)}"
     with st.form(key):
@@ -40,7 +41,9 @@ def typing_panel(context: Context, datasets: Sequence[DatasetSummary]) -> None:
         first, second = left.text_area("First sentence"), right.text_area("Second sentence")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             score = st.number_input("Score", value=None, step=1.0, placeholder="Unrated", width=200)
-            split = st.selectbox("Split", ("train", "dev", "test"), None, width=200)
+            split = st.selectbox(
+                "Split", ("train", "dev", "test"), None, placeholder="None", width=200
+            )
             submitted = st.form_submit_button("Add the pair", type="primary", icon=":material/add:")
     if submitted:
         with input_errors_shown():

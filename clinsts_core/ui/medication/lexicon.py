@@ -10,9 +10,9 @@ from clinsts_core.datasets.tables import InputFile
 from clinsts_core.datasets.tables.encoding import read_text
 from clinsts_core.medication.lexicon import bundled_lexicon
 from clinsts_core.ui.dialogs import confirm_button
-from clinsts_core.ui.medication.working import marks_of
-from clinsts_core.ui.messages import errors_shown, notice
-from clinsts_core.ui.text import marked_html, plain, text_table
+from clinsts_core.ui.medication.working import sentences_html
+from clinsts_core.ui.messages import errors_shown, notice, notices
+from clinsts_core.ui.text import plain, text_table
 from clinsts_core.workflows.context import Context
 from clinsts_core.workflows.medication import lexicon
 
@@ -53,14 +53,14 @@ def _try_parser(context: Context) -> None:
     with errors_shown():
         source = read_text(InputFile(upload.name, upload.getvalue())) if upload else typed
         texts = lexicon.lines_of(source)
-        parsed = list(zip(texts, lexicon.parse_texts(context, texts), strict=True))
+        found = lexicon.parse_texts(context, texts)
         short = len(texts) <= _MOST_MARKED
         rows = [
             {
                 "Text": number if short else text,
                 **{name.capitalize(): value for name, value in m.describe().items()},
             }
-            for number, (text, mentions) in enumerate(parsed, start=1)
+            for number, (text, mentions) in enumerate(zip(texts, found, strict=True), start=1)
             for m in mentions
         ]
         if not rows:
@@ -68,8 +68,7 @@ def _try_parser(context: Context) -> None:
         elif not short:
             st.dataframe(rows, hide_index=True)
         else:
-            lines = "".join(f"<p>{marked_html(text, marks_of(m))}</p>" for text, m in parsed)
-            st.html(f'<div class="cs-pair">{lines}</div>')
+            st.html(sentences_html(texts, found))
             text_table(rows)
 
 
@@ -89,5 +88,4 @@ def _add_names(context: Context) -> None:
                 context, [InputFile(u.name, u.getvalue()) for u in uploads]
             )
             notice(f"Names added: {report.added:,}.", "success")
-            for warning in report.warnings:
-                notice(warning, "warning")
+            notices(report.warnings, "warning")

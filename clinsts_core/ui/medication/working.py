@@ -59,7 +59,7 @@ def working_html(found: Explanation, graph: PrescriptionGraph, texts: TextPair |
     return f'<div class="mw">{"".join(parts)}</div>'
 
 
-def marks_of(mentions: Sequence[Mention]) -> list[Mark]:
+def _marks_of(mentions: Sequence[Mention]) -> list[Mark]:
     return [
         Mark(start, end, list(_PARTS).index(part), f"{_PARTS[part]}: {value}")
         for mention in mentions
@@ -69,7 +69,7 @@ def marks_of(mentions: Sequence[Mention]) -> list[Mark]:
 
 
 def sentences_html(texts: Sequence[str], mentions: Sequence[Sequence[Mention]]) -> str:
-    marks = [marks_of(found) for found in mentions]
+    marks = [_marks_of(found) for found in mentions]
     lines = "".join(f"<p>{marked_html(*entry)}</p>" for entry in zip(texts, marks, strict=True))
     used = {mark.kind for found in marks for mark in found}
     key = "".join(
@@ -77,7 +77,8 @@ def sentences_html(texts: Sequence[str], mentions: Sequence[Sequence[Mention]]) 
         for kind, name in enumerate(_PARTS.values())
         if kind in used
     )
-    return f'<div class="cs-pair">{lines}{f"<footer>{key}</footer>" if key else ""}</div>'
+    footer = f'<footer class="cs-key">{key}</footer>' if key else ""
+    return f'<div class="cs-pair">{lines}{footer}</div>'
 
 
 def _number(value: float, digits: int = 2) -> str:

@@ -55,10 +55,10 @@ def identifier_review(context: Context, dataset: DatasetSummary, key: str = "ide
         )
     offset = pick_page(len(flagged), f"{key}.page", _ROWS_A_PAGE)
     for sentence in flagged[offset : offset + _ROWS_A_PAGE]:
-        text, buttons = st.columns([2, 1], vertical_alignment="center")
-        with text:
+        row = st.container(horizontal=True, vertical_alignment="center")
+        with row.container():
             _show(sentence)
-        with buttons.container(horizontal=True, horizontal_alignment="right"):
+        with row.container(horizontal=True, width="content", gap="xsmall"):
             for decision, explanation in _CHOICES.items():
                 st.button(
                     decision.capitalize(),
