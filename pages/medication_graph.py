@@ -1,5 +1,7 @@
 """Medication graph: two drugs, the path between them, and the arithmetic."""
 
+import streamlit as st
+
 from clinsts_core.medication.rules import NOT_ADVICE
 from clinsts_core.ui.lag import lag_allowed
 from clinsts_core.ui.layout import empty_state, open_tab, page_header
@@ -13,7 +15,7 @@ context = current_context()
 page_header("Medication graph", NOT_ADVICE)
 
 with lag_allowed(context) as context:
-    chosen = pick_graph(context)
+    chosen = pick_graph(context, rules_matter=st.session_state.get(TAB_KEY, "Graph") == "Graph")
 with open_tab(TABS, TAB_KEY) as tab:
     if tab == "Parser and lexicon":
         lexicon_tab(context)

@@ -47,8 +47,15 @@ def small_graph(context):
     add_pairs(context, "d", pairs)
 
 
-def test_clicking_two_drugs_gives_their_path_and_number(workspace, small_graph, serve, visit):
-    page = visit(serve(workspace), "medication_graph")
+def test_clicking_two_drugs_gives_their_path_and_number(context, small_graph, serve, visit):
+    add_pairs(context, "d", [NewPair("ZQ 3 mg daily", "ZQ 5 mg daily", score=4)])
+    page = visit(serve(context.workspace), "medication_graph")
+    expect_path(page, "aspirin", "clopidogrel", "warfarin")
+    expect(page.get_by_text("drawn as written: zq.")).to_be_visible()
+    click(page, "clopidogrel")
+    click(page, "warfarin")
+    expect_path(page, "clopidogrel", "warfarin")
+    settle(page)
     click(page, "aspirin")
     click(page, "warfarin")
     expect_path(page, "aspirin", "clopidogrel", "warfarin")

@@ -9,7 +9,12 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from clinsts_core.medication.drawing import canvas_asset, canvas_script, drawing
-from clinsts_core.medication.explanation import Explanation, explain_drugs
+from clinsts_core.medication.explanation import (
+    Explanation,
+    explain_drugs,
+    linked_drugs,
+    unknown_drugs,
+)
 from clinsts_core.medication.rules import Rules
 from clinsts_core.pairs import TextPair
 from clinsts_core.ui.medication.working import working_html
@@ -27,6 +32,7 @@ _CHOICE = "medication.choice"
 _CANVAS = "medication.canvas"
 _LONGEST_TEXT = 1000
 _MOST_EDGE_PAIRS = 100
+_MOST_UNKNOWN = 12
 
 
 def compare_texts(texts: TextPair) -> None:
@@ -41,6 +47,8 @@ def open_on_example(context: Context, graph: OpenGraph) -> None:
     st.session_state[_CHOICE] = {"graph": identity, "mode": DRUGS, "text0": "", "text1": ""}
     if texts := graphs.opening_pair(context, graph):
         compare_texts(texts)
+    elif drugs := linked_drugs(graph.own):
+        st.session_state[_CHOICE].update(drug0=drugs[0], drug1=drugs[1])
 
 
 def graph_tab(context: Context, graph: OpenGraph, rules: Rules) -> None:
@@ -80,8 +88,18 @@ def graph_tab(context: Context, graph: OpenGraph, rules: Rules) -> None:
                 st.caption("Click two drugs in the graph, or fill in both boxes above.")
             else:
                 st.html(working_html(found, prescriptions, texts))
+    _name_the_unknown(unknown_drugs(prescriptions, graph.lexicon))
     if clicks.edge:
         _edge_dialog(context, graph, rules, *map(str, clicks.edge))
+
+
+def _name_the_unknown(names: list[str]) -> None:
+    if names:
+        shown = ", ".join(names[:_MOST_UNKNOWN]) + ", …" * (len(names) > _MOST_UNKNOWN)
+        st.caption(
+            f"Not in the lexicon, so drawn as written: {plain(shown)}. If these are drugs, add "
+            "their names under Parser and lexicon."
+        )
 
 
 @cache

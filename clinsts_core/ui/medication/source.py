@@ -23,7 +23,7 @@ _RULES_HELP = (
 )
 
 
-def pick_graph(context: Context) -> tuple[OpenGraph, Rules] | None:
+def pick_graph(context: Context, rules_matter: bool) -> tuple[OpenGraph, Rules] | None:
     """None if there is neither a run with the graph nor a dataset."""
     runs = [run for run in reversed(list_runs(context)) if run.card.settings.get("graph")]
     titles = {f"run:{run.name}": with_demo_note(run.name, run.is_demo) for run in runs}
@@ -48,6 +48,7 @@ def pick_graph(context: Context) -> tuple[OpenGraph, Rules] | None:
             required=True,
             format_func=str.capitalize,
             help=_RULES_HELP,
+            disabled=not rules_matter,
             key=f"medication.rules.{graph.run_id}",
         )
         st.space("stretch")
