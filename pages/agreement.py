@@ -4,7 +4,7 @@ from clinsts_core.ui.agreement import sections
 from clinsts_core.ui.agreement.choice import pick_measure
 from clinsts_core.ui.lag import lag_allowed
 from clinsts_core.ui.layout import empty_state, open_tab, page_header
-from clinsts_core.ui.messages import notice
+from clinsts_core.ui.messages import notices
 from clinsts_core.ui.session import current_context
 from clinsts_core.workflows.agreement import measure_agreement
 
@@ -14,8 +14,7 @@ page_header("Agreement", "How closely the raters agree, on the pairs that severa
 dataset, weighting, relaxed = pick_measure(context)
 with lag_allowed(context) as context:
     study = measure_agreement(context, dataset, relaxed)
-    for note in study.notes:
-        notice(note)
+    notices(study.notes)
 
     if study.team.pooled.n:
         sections.headline(study, weighting)

@@ -6,7 +6,7 @@ from clinsts_core.ui.analysis import actions, map_choice, subsets, suspects
 from clinsts_core.ui.analysis.map_tab import TAB_KEY, TABS, map_tab
 from clinsts_core.ui.lag import lag_allowed
 from clinsts_core.ui.layout import open_tab, page_header
-from clinsts_core.ui.messages import errors_shown, notice
+from clinsts_core.ui.messages import errors_shown, notice, notices
 from clinsts_core.ui.pickers import pick_run
 from clinsts_core.ui.session import current_context
 from clinsts_core.workflows.analysis.exploring import open_map
@@ -27,8 +27,7 @@ with lag_allowed(context) as context:
 
 if run.out_of_date:
     notice(f"{run.out_of_date} Errors are measured against today's labels.", "warning")
-for note in view.notes if view else ():
-    notice(note)
+notices(view.notes if view else ())
 
 with open_tab(TABS, TAB_KEY) as tab:
     if tab == "Suspect labels":

@@ -22,7 +22,7 @@ _WORKER_START_UP = timedelta(seconds=5)
 def job_panel(context: Context, job_id: int) -> jobs.JobView:
     """Updates itself while the job is active, and reruns the whole page when it ends."""
     job = jobs.get_job(context, job_id)
-    with st.container(border=True):
+    with st.container(border=job.is_active):
         if job.is_active:
             _live_panel(context, job_id)
         else:

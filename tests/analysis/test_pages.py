@@ -42,7 +42,17 @@ def figures_of(page):
 def test_empty_pages_say_what_to_do(open_page):
     assert "Train a model" in text_of(open_page("errors", "Map"))
     assert "Train a model" in text_of(open_page("compare", "Leaderboard"))
-    assert "Rate or import" in text_of(open_page("compare", "Learning curve"))
+    for tab in ("Training matrix", "Learning curve"):
+        page = open_page("compare", tab)
+        assert "Rate or import" in text_of(page) and not page.button
+
+
+def test_the_runs_can_be_chosen_only_where_they_count(context, open_page):
+    add_and_train(context, topic_pairs(15))
+    page = open_page("compare", "Disagreements")
+    assert "Add a second run" in text_of(page) and not page.multiselect("compare.runs").disabled
+    runs = open_page("compare", "Learning curve", page).multiselect("compare.runs")
+    assert runs.disabled and runs.value == ["lex"]
 
 
 def test_every_colouring_and_the_heat_maps(context, open_page):

@@ -139,9 +139,9 @@ def disagreements(context: Context, study: StudyAgreement) -> None:
 
 
 def raters(study: StudyAgreement, weighting: Weighting) -> None:
-    if study.team.by_raters:
+    if len(study.team.by_raters) > 1:
         show_chart(figures.rater_heat_map(study.team, weighting))
-        show_table(study.rater_pairs_table())
+    show_table(study.rater_pairs_table())
     show_table(study.raters_table())
     st.caption(
         "Bias is a rater's score minus the others' on shared pairs: above 0, they rate higher. "

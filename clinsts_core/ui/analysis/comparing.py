@@ -37,7 +37,7 @@ def pick_metric() -> str:
     )
 
 
-def pick_comparison(runs: Sequence[RunSummary]) -> tuple[list[str], str | None]:
+def pick_comparison(runs: Sequence[RunSummary], disabled: bool) -> tuple[list[str], str | None]:
     """The runs and the split."""
     names = [run.name for run in runs]
     if _RUNS_KEY not in st.session_state:
@@ -45,7 +45,12 @@ def pick_comparison(runs: Sequence[RunSummary]) -> tuple[list[str], str | None]:
     elif gone := set(st.session_state[_RUNS_KEY]) - set(names):
         st.session_state[_RUNS_KEY] = [n for n in st.session_state[_RUNS_KEY] if n not in gone]
     chosen = st.multiselect(
-        "Runs", names, key=_RUNS_KEY, placeholder="Choose the runs to compare", wrap=True
+        "Runs",
+        names,
+        key=_RUNS_KEY,
+        placeholder="Choose the runs to compare",
+        wrap=True,
+        disabled=disabled,
     )
     split = st.selectbox(
         "Pairs",
@@ -53,6 +58,7 @@ def pick_comparison(runs: Sequence[RunSummary]) -> tuple[list[str], str | None]:
         index=None,
         placeholder="Test, if there are any",
         key="compare.split",
+        disabled=disabled,
         width=220,
         help="Choose between runs on out-of-fold pairs, and keep the test pairs for the end.",
     )
@@ -100,7 +106,7 @@ def leaderboard_tab(context: Context, comparison: Comparison, metric: str) -> No
             figures.difference_plot(comparison.names, differences), key="compare.differences"
         )
     else:
-        st.caption("Add a second run to test whether the two really differ.")
+        _ask_for_a_rival("test whether the two really differ")
     if (settings := tables.differing_settings(comparison)).rows:
         show_table(context, settings)
     _report(context, comparison, metric)
@@ -127,7 +133,7 @@ def errors_tab(context: Context, comparison: Comparison) -> None:
 def gaps_tab(context: Context, comparison: Comparison) -> None:
     names = comparison.names
     if len(names) < 2:
-        notice("Choose a second run to see where the two differ.")
+        _ask_for_a_rival("see where the two differ")
         return
     left, right = st.columns(2)
     first = left.selectbox("One run", names)
@@ -137,6 +143,12 @@ def gaps_tab(context: Context, comparison: Comparison) -> None:
         show_table(context, table, comparison.description)
     else:
         notice("These two runs give every pair the same score.")
+
+
+def _ask_for_a_rival(purpose: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"Add a second run above to {purpose}.", width="content")
+        page_link("train", "Train another")
 
 
 def _statistics(context: Context, comparison: Comparison) -> Statistics | None:

@@ -16,7 +16,8 @@ from clinsts_core.ui.analysis.tables import show_table
 from clinsts_core.ui.charts import show_chart
 from clinsts_core.ui.dialogs import confirm_button
 from clinsts_core.ui.jobs import watch_jobs
-from clinsts_core.ui.messages import errors_shown, notice
+from clinsts_core.ui.layout import empty_state
+from clinsts_core.ui.messages import errors_shown, notice, notices
 from clinsts_core.ui.pickers import DEMO_NOTE
 from clinsts_core.ui.times import local_time
 from clinsts_core.workflows.context import Context
@@ -31,7 +32,8 @@ _MOST_MATRIX_DATASETS = 5
 
 def matrix_tab(context: Context, metric: str) -> None:
     st.caption("Trains a model on every combination of the datasets, and tests each on them all.")
-    names = _scored_datasets(context)
+    if not (names := _scored_datasets(context)):
+        return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.multiselect(
             "Datasets",
@@ -39,11 +41,13 @@ def matrix_tab(context: Context, metric: str) -> None:
             names[:2],
             max_selections=_MOST_MATRIX_DATASETS,
             key="matrix.datasets",
+            wrap=True,
         )
         kind = st.selectbox("Model", KINDS, key="matrix.kind", width=180)
         typed = st.text_input(
             "Encoders",
-            placeholder="The default, or ids between commas",
+            placeholder="The default",
+            help="Hugging Face ids or folders, between commas.",
             disabled=kind == "lexical",
         )
         encoders = [name.strip() for name in typed.split(",") if name.strip() and kind != "lexical"]
@@ -60,9 +64,10 @@ def matrix_tab(context: Context, metric: str) -> None:
 
 def curve_tab(context: Context, metric: str) -> None:
     st.caption("Would more ratings help? Trains on half the pairs, a quarter, and so on.")
-    names = _scored_datasets(context)
+    if not (names := _scored_datasets(context)):
+        return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = st.multiselect("Datasets", names, names[:1], key="curve.datasets")
+        chosen = st.multiselect("Datasets", names, names[:1], key="curve.datasets", wrap=True)
         kind = st.selectbox("Model", KINDS, key="curve.kind", width=180)
         queued = st.button("Queue the curve", type="primary", disabled=not chosen)
     if queued:
@@ -81,7 +86,8 @@ def curve_tab(context: Context, metric: str) -> None:
 def _scored_datasets(context: Context) -> list[str]:
     names = [dataset.name for dataset in list_datasets(context) if dataset.scored]
     if not names:
-        notice("No dataset has scored pairs yet. Rate or import some first.")
+        advice = "Rate or import some, or load the demo on the Home page."
+        empty_state("No dataset has scored pairs yet", advice, "datasets", "Import pairs")
     return names
 
 
@@ -105,8 +111,7 @@ def _pick_result(context: Context, kind: str, datasets_field: str) -> Experiment
             lambda: experiments.delete_experiment(context, view.id),
             key=f"{kind}.delete",
         )
-    for warning in view.result["warnings"]:
-        notice(warning, "warning")
+    notices(view.result["warnings"], "warning")
     return view
 
 

@@ -128,7 +128,7 @@ def _drivers(context: Context, run: str, pair: TextPair) -> None:
     strongest = sorted(rows, key=lambda row: -abs(row[0]))[:_MOST_WORDS_LISTED]
     text_table(
         [
-            {"Word": word, "In": f"sentence {number}", "Effect on the score": f"{effect:+.2f}"}
+            {"Word": word, "In": f"sentence {number}", "Effect on the score": f"{effect:+z.2f}"}
             for effect, number, word in strongest
         ]
     )
@@ -136,7 +136,7 @@ def _drivers(context: Context, run: str, pair: TextPair) -> None:
 
 def _effect_marks(effects: Sequence[WordEffect]) -> list[Mark]:
     return [
-        Mark(one.start, one.end, _BLUE if one.effect > 0 else _ORANGE, f"{one.effect:+.2f}")
+        Mark(one.start, one.end, _BLUE if one.effect > 0 else _ORANGE, f"{one.effect:+z.2f}")
         for one in effects
         if abs(one.effect) >= _LEAST_EFFECT
     ]

@@ -12,7 +12,7 @@ from clinsts_core.errors import ClinSTSError
 from clinsts_core.pairs import TextPair
 from clinsts_core.ui.downloads import download_button
 from clinsts_core.ui.jobs import watch_jobs
-from clinsts_core.ui.messages import errors_shown, notice
+from clinsts_core.ui.messages import errors_shown, notice, notices
 from clinsts_core.ui.text import text_table
 from clinsts_core.workflows.analysis import uploads
 from clinsts_core.workflows.analysis.inspecting import score_typed_pair
@@ -85,8 +85,7 @@ def _upload_form(context: Context, runs: Sequence[RunSummary]) -> None:
 
 
 def _result(scored: ScoredUpload) -> None:
-    for note in scored.notes:
-        notice(note, "warning")
+    notices(scored.notes, "warning")
     download_button(
         f"Download the scored rows ({scored.rows:,})",
         scored.file.name,

@@ -8,7 +8,7 @@ from clinsts_core.ui.analysis.actions import selection_actions
 from clinsts_core.ui.analysis.pair_detail import pair_detail
 from clinsts_core.ui.analysis.selection import MOST_ROWS, as_table, pair_table
 from clinsts_core.ui.analysis.tables import export_menu
-from clinsts_core.ui.messages import notice
+from clinsts_core.ui.messages import notice, notices
 from clinsts_core.workflows.analysis.exploring import MapView
 from clinsts_core.workflows.analysis.suspects import DEFAULT_TOP, find_suspects
 from clinsts_core.workflows.context import Context
@@ -22,8 +22,7 @@ def suspects_tab(context: Context, run: str, view: MapView | None) -> None:
             "scores, confident out-of-fold misses, and split raters."
         )
     found = find_suspects(context, run, top)
-    for note in found.notes:
-        notice(note)
+    notices(found.notes)
     if not found.pairs:
         notice("Nothing casts doubt on any training label.", "success")
         return
@@ -32,9 +31,9 @@ def suspects_tab(context: Context, run: str, view: MapView | None) -> None:
             "Id": one.pair.key,
             "Score": one.score,
             "Predicted": one.prediction,
-            "Reason": one.reason,
             "Sentence 1": one.pair.sentence1,
             "Sentence 2": one.pair.sentence2,
+            "Reason": one.reason,
         }
         for one in found.pairs
     ]

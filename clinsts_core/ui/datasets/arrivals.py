@@ -7,7 +7,7 @@ from typing import NoReturn
 import streamlit as st
 
 from clinsts_core.ui.datasets.wording import in_page_words
-from clinsts_core.ui.messages import notice
+from clinsts_core.ui.messages import notice, notices
 from clinsts_core.ui.pickers import remember_choice
 
 TAB_KEY = "datasets.tab"
@@ -29,5 +29,4 @@ def show_outcome() -> None:
             outcome, warnings = st.session_state.pop(_OUTCOME_KEY)
             st.session_state[TAB_KEY] = BROWSE_TAB
             notice(outcome, "success")
-            for warning in warnings:
-                notice(in_page_words(warning), "warning")
+            notices(list(map(in_page_words, warnings)), "warning")

@@ -16,7 +16,7 @@ from clinsts_core.pairs import Scale
 from clinsts_core.ui.datasets import file_controls
 from clinsts_core.ui.datasets.arrivals import open_dataset
 from clinsts_core.ui.datasets.wording import CONTROLS, in_page_words, input_errors_shown
-from clinsts_core.ui.messages import notice
+from clinsts_core.ui.messages import notices
 from clinsts_core.ui.text import badges, text_table
 from clinsts_core.ui.tiles import Tile, tiles
 from clinsts_core.workflows.context import LONGEST_NAME, Context
@@ -146,8 +146,7 @@ def _show_findings(preview: ImportPreview) -> None:
             Tile("Unusable rows", len(report.rejected)),
         ]
     )
-    for warning in report.warnings:
-        notice(in_page_words(warning), "warning")
+    notices(list(map(in_page_words, report.warnings)), "warning")
     if report.rejected:
         shown = report.rejected[:_REJECTIONS_SHOWN]
         text_table(

@@ -9,7 +9,8 @@ from clinsts_core.palette import ACCENT
 from clinsts_core.ui.charts import show_chart
 from clinsts_core.ui.datasets.arrivals import open_dataset
 from clinsts_core.ui.jobs import job_panel
-from clinsts_core.ui.messages import notice
+from clinsts_core.ui.layout import page_link
+from clinsts_core.ui.messages import notice, notices
 from clinsts_core.ui.mining.review import identifier_review
 from clinsts_core.ui.mining.wording import in_form_words
 from clinsts_core.ui.pickers import pick_page
@@ -44,7 +45,7 @@ def latest_outcome(context: Context) -> bool:
     if dataset is None:
         return False
     report = MiningReport(**job.result)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(plain(f"Mined into {name}"), anchor=False)
         if st.button("Open the dataset", icon=":material/arrow_forward:"):
             open_dataset(name, f"Pairs mined: {report.added:,}.", [])
@@ -56,8 +57,7 @@ def latest_outcome(context: Context) -> bool:
             Tile("Pieces dropped", sum(report.dropped.values())),
         ]
     )
-    for warning in report.warnings:
-        notice(in_form_words(warning), "warning")
+    notices(list(map(in_form_words, report.warnings)), "warning")
     bands, dropped = st.columns(2, gap="large")
     with bands:
         _bands(report)
@@ -65,6 +65,7 @@ def latest_outcome(context: Context) -> bool:
         _dropped(context, job, report)
     st.subheader("Identifiers", anchor=False)
     identifier_review(context, dataset, key="mining.review")
+    page_link("studies", "Hand the pairs to raters", dataset=name)
     return True
 
 
@@ -79,6 +80,8 @@ def _bands(report: MiningReport) -> None:
         x=list(counts),
         y=list(counts.values()),
         texttemplate="%{y:,}",
+        textposition="outside",
+        cliponaxis=False,
         marker_color=ACCENT,
         hoverinfo="skip",
     )

@@ -21,7 +21,7 @@ def progress_tab(context: Context, study: StudyView) -> None:
     tiles(
         [
             Tile("Pairs", progress.pairs, "not counting excluded ones"),
-            Tile(f"To be rated by {study.plan.overlap_raters}", progress.overlap_pairs, waiting),
+            Tile(f"For {study.plan.overlap_raters} raters each", progress.overlap_pairs, waiting),
             Tile("To adjudicate", progress.disagreements),
             Tile("In the inbox", progress.inbox, "flags and skips"),
         ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import streamlit as st
 
 from clinsts_core.ui.dialogs import confirm_button
-from clinsts_core.ui.messages import notice
+from clinsts_core.ui.messages import notice, notices
 from clinsts_core.ui.text import plain
 from clinsts_core.workflows.context import Context
 from clinsts_core.workflows.erasure import MOST_FOUND, Erasure, erase_sentences, find_sentences
@@ -46,5 +46,4 @@ def erasure_panel(context: Context) -> None:
 
 def _show(result: Erasure) -> None:
     notice(f"Sentences erased: {result.sentences:,}. Pairs excluded: {result.pairs:,}.", "success")
-    for warning in result.warnings:
-        notice(warning, "warning")
+    notices(result.warnings, "warning")

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import streamlit as st
 
 from clinsts_core.ui.jobs import job_panel
-from clinsts_core.ui.messages import errors_shown, notice
+from clinsts_core.ui.messages import errors_shown, notices
 from clinsts_core.ui.pickers import remember_choice
 from clinsts_core.workflows import jobs
 from clinsts_core.workflows.context import Context
@@ -41,8 +41,7 @@ def show_queue(context: Context) -> None:
 
 def _show_ended(context: Context, job: jobs.JobView) -> None:
     job_panel(context, job.id)
-    for warning in job.result.get("warnings", ()):
-        notice(warning, "warning")
+    notices(job.result.get("warnings", ()), "warning")
     with st.container(horizontal=True):
         if job.status != "done":
             advice = "Folds that had finished are not trained again."
