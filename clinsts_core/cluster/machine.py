@@ -10,7 +10,7 @@ from functools import cache
 from importlib import metadata
 from typing import Any
 
-from clinsts_core.processor import narrow_arithmetic
+from clinsts_core.processor import blas_libraries, narrow_arithmetic
 
 _PACKAGES = (
     "clinsts",
@@ -56,7 +56,7 @@ class Threads:
     def here(cls) -> Threads:
         import torch
 
-        counts = [library["num_threads"] for library in _blas().info()]
+        counts = [library["num_threads"] for library in blas_libraries().info()]
         return cls(torch.get_num_threads(), max(counts, default=1))
 
     @contextmanager
@@ -65,14 +65,5 @@ class Threads:
 
         if torch.get_num_threads() != self.torch:
             torch.set_num_threads(self.torch)
-        with _blas().limit(limits=self.blas):
+        with blas_libraries().limit(limits=self.blas):
             yield
-
-
-@cache
-def _blas() -> Any:
-    # SciPy brings a BLAS of its own, which can only be found once it is loaded.
-    import scipy.linalg  # noqa: F401
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")

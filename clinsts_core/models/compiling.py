@@ -32,7 +32,7 @@ def compiled(function: Function) -> Function:
     """On first use. The result runs beside other threads, and must never be given a NaN."""
     dispatcher: Any = numba.njit(function, nogil=True, fastmath=True, error_model="numpy")
     with suppress(RuntimeError):  # there is no folder to keep the machine code in
-        dispatcher._cache = _ForgivingCache(function)
+        dispatcher._cache = _ForgivingCache(function)  # type: ignore[no-untyped-call]
     return cast(Function, dispatcher)
 
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -18,6 +20,7 @@ from clinsts_core.models import int8_steps as steps
 from clinsts_core.models.encoder import NoFastPathError
 from clinsts_core.models.int8_linear import Int8Linear
 from clinsts_core.models.int8_steps import Floats, Quantised
+from clinsts_core.processor import blas_libraries
 
 _BERT_PARTS = {
     "query": "attention.self.query",
@@ -54,6 +57,8 @@ _LAYOUTS = {
 }
 # Enough to keep a core's multipliers busy, and few enough to stay in its cache.
 PACK_TOKENS = 512
+# The number of BLAS threads belongs to the whole process.
+_ONE_BATCH_AT_A_TIME = threading.Lock()
 
 
 class Int8Encoder(nn.Module):
@@ -106,7 +111,9 @@ class Int8Encoder(nn.Module):
                     outputs[depth, rows][mask[rows]] = states
 
         threads = torch.get_num_threads()
-        list(_pool(threads).map(run, _packs(mask.sum(axis=1), threads)))
+        # BLAS would share a long input's attention out among cores that all have a pack already.
+        with _ONE_BATCH_AT_A_TIME, _attentions_blas().limit(limits=1):
+            list(_pool(threads).map(run, _packs(mask.sum(axis=1), threads)))
         states = (embedded, *torch.from_numpy(outputs))
         return SimpleNamespace(last_hidden_state=states[-1], hidden_states=states)
 
@@ -151,6 +158,14 @@ def _packs(lengths: NDArray[np.int64], threads: int) -> list[slice]:
     count = threads * math.ceil(ends[-1] / (threads * PACK_TOKENS))
     edges = np.searchsorted(ends - lengths / 2, np.linspace(0, ends[-1], count + 1))
     return [slice(start, end) for start, end in pairwise(np.unique(edges))]
+
+
+@cache
+def _attentions_blas() -> Any:
+    """numba calls SciPy's. NumPy's own is left alone: another thread may be scoring in 32 bits."""
+    files = [library["filepath"] for library in blas_libraries().info()]
+    others = [file for file in files if not {"numpy", "numpy.libs"} & set(Path(file).parts[-3:])]
+    return blas_libraries().select(filepath=others)
 
 
 @cache
