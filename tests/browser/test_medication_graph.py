@@ -48,10 +48,11 @@ def small_graph(context):
 
 
 def test_clicking_two_drugs_gives_their_path_and_number(context, small_graph, serve, visit):
-    add_pairs(context, "d", [NewPair("ZQ 3 mg daily", "ZQ 5 mg daily", score=4)])
+    add_pairs(context, "d", [NewPair("zorbamex 3 mg daily", "zorbamex 5 mg daily", score=4)])
     page = visit(serve(context.workspace), "medication_graph")
     expect_path(page, "aspirin", "clopidogrel", "warfarin")
-    expect(page.get_by_text("drawn as written: zq.")).to_be_visible()
+    expect(page.get_by_text("drawn as written: zorbamex.")).to_be_visible()
+    settle(page)
     click(page, "clopidogrel")
     click(page, "warfarin")
     expect_path(page, "clopidogrel", "warfarin")
