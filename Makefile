@@ -24,9 +24,9 @@ bench: .venv/.peers
 
 install: $(INSTALLED)
 
-.venv/.peers: $(INSTALLED) benchmarks/speed/onnx-peer.txt
+.venv/.peers: $(INSTALLED) benchmarks/speed/int8-peer.txt
 	$(BIN)/pip install -qq --no-build-isolation -c requirements.txt -e '.[bench]'
-	$(BIN)/pip install -qq --no-deps --upgrade --target .venv/onnx-peer -r benchmarks/speed/onnx-peer.txt
+	$(BIN)/pip install -qq --no-deps --upgrade --target .venv/int8-peer -r benchmarks/speed/int8-peer.txt
 	touch $@
 
 # On Linux the usual torch brings gigabytes of CUDA. Without a GPU, look for the CPU build in

@@ -82,6 +82,8 @@ def measure(data: Path, work: Path) -> list[Row]:
         if _steps_trained(context, job_id) == steps or _ratings(context) - ratings != presses:
             raise RuntimeError("The training stood still, or a press was not saved.")
         written, painted, saved = (_times(raters, what) for what in ("written", "painted", "saved"))
+        if len(painted) != presses:
+            raise RuntimeError("A press was not followed by a new pair.")
         echoed = _times([peer], "painted")
     context.workspace.close()
 

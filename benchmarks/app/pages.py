@@ -60,21 +60,19 @@ _VISIT = f"""async ([title, content]) => {{
 
 
 def measure(data: Path, work: Path) -> list[Row]:
-    contexts = {size: copy_of_study(data, size, work / f"pages-{size}") for size in (SMALL, LARGE)}
     times: defaultdict[tuple[str, int], list[float]] = defaultdict(list)
-    with stage() as scene:
-        pages = {
-            size: scene.visit(scene.serve(context.workspace.folder), name=RATERS[0])
-            for size, context in contexts.items()
-        }
-        for lap in range(1 + VISITS):
-            for title in PAGES:
-                for size in (SMALL, LARGE) if lap % 2 else (LARGE, SMALL):
+    lassos = []
+    # One server at a time, or the larger study's background work would slow both sides alike.
+    for size in (SMALL, LARGE):
+        context = copy_of_study(data, size, work / f"pages-{size}")
+        with stage() as scene:
+            page = scene.visit(scene.serve(context.workspace.folder), name=RATERS[0])
+            for lap in range(1 + VISITS):
+                for title in PAGES:
                     if lap:
-                        _rate_a_pair(contexts[size], RATERS[1 + lap])
-                    times[title, size].append(_visit(pages[size], title))
-        lassos = " and ".join(f"{_lasso(page):,.0f}" for page in pages.values())
-    for context in contexts.values():
+                        _rate_a_pair(context, RATERS[1 + lap])
+                    times[title, size].append(_visit(page, title))
+            lassos.append(f"{_lasso(page):,.0f}")
         context.workspace.close()
 
     warm = {key: median(values[1:]) for key, values in times.items()}
@@ -89,7 +87,8 @@ def measure(data: Path, work: Path) -> list[Row]:
         ]
         for title, ratio in ratios.items()
     ]
-    print(markdown_table(header, lines), f"A lasso on the map: {lassos} ms.", sep="\n\n")
+    print(markdown_table(header, lines), end="\n\n")
+    print(f"A lasso on the map: {' and '.join(lassos)} ms.")
     worst = max(ratios, key=ratios.__getitem__)
     return [
         Row(

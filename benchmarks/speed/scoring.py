@@ -22,10 +22,12 @@ from clinsts_core.models.cross_encoder import CrossEncoder
 from clinsts_core.models.fast import accelerated
 from clinsts_core.models.hub import locate_encoder
 
-# The peer's ONNX back end needs an older transformers than ours. `make bench` puts it here.
-ONNX_PEER = Path(sys.prefix, "onnx-peer")
+# The peer's 8-bit back ends need an older transformers than ours. `make bench` puts them here.
+INT8_PEER = Path(sys.prefix, "int8-peer")
 TOKENIZER_FILES = ("tokenizer*", "vocab*", "merges*", "special_tokens*", "*.model")
 PAIRS_SCORED_ALONE = 50
+CPU_SET_UPS = {"ONNX int8": "onnx", "OpenVINO int8": "openvino"}
+GPU_SET_UPS = {"16 bits": "half_precision"}
 
 
 def write_peer_model(model: CrossEncoder, folder: Path) -> None:
@@ -51,18 +53,21 @@ def measure(data: Path, work: Path) -> list[Row]:
         task["threads"] = torch.get_num_threads()
         peer = "benchmarks.speed.peer"
         plain = in_own_process(peer, task | {"work": "defaults"})
-        if on_gpu:
-            tuned = in_own_process(peer, task | {"work": "half_precision"})
-        else:
-            tuned = in_own_process(peer, task | {"work": "onnx"}, ONNX_PEER)
+        packages, set_ups = (None, GPU_SET_UPS) if on_gpu else (INT8_PEER, CPU_SET_UPS)
+        tuned = {
+            title: in_own_process(peer, task | {"work": work}, packages)
+            for title, work in set_ups.items()
+        }
+    fastest = max(tuned.values(), key=lambda result: result["speed"])
 
     def beside(theirs: float) -> str:
         return f"{ours / theirs:.2f}× ({ours:,.0f} pairs a second against {theirs:,.0f})"
 
     r_exact, r_quick = pearson(exact, truth), pearson(quick, truth)
     gaps, by_neighbours = np.abs(quick - exact), np.abs(alone - quick[: len(alone)]).max()
-    set_up = (
-        "in 16 bits, at its better batch size" if on_gpu else "ONNX int8, pairs sorted by length"
+    each = "; ".join(
+        f"{title}: {result['speed']:,.0f} in batches of {result['batch_size']}"
+        for title, result in tuned.items()
     )
     return [
         Row(
@@ -77,10 +82,10 @@ def measure(data: Path, work: Path) -> list[Row]:
         ),
         Row(
             "the same",
-            f"sentence-transformers {tuned['version']}, {set_up}",
+            f"sentence-transformers {fastest['version']} at its fastest, pairs sorted by length",
             "1×",
             "1.3×",
-            beside(tuned["speed"]),
-            ours >= tuned["speed"],
+            f"{beside(fastest['speed'])}. {each}",
+            ours >= fastest["speed"],
         ),
     ]

@@ -30,7 +30,8 @@ def pairs_a_second(
 
 def in_own_process(module: str, task: dict[str, Any], packages: Path | None = None) -> Any:
     """The module reads its task from standard input, and prints its result last, both as JSON."""
-    environment = {**os.environ, "ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+    silent = ("ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY", "HF_HUB_OFFLINE")
+    environment = {**os.environ, **dict.fromkeys(silent, "1")}
     if packages is not None:
         environment["PYTHONPATH"] = str(packages)
     done = subprocess.run(
