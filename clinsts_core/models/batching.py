@@ -43,10 +43,10 @@ class TokenBudget:
 
 
 def map_by_length(
-    work: Callable[[list[int]], Result], lengths: Sequence[int]
+    work: Callable[[list[int]], Result], lengths: Sequence[int], on_cpu: int = CPU_SCORING_TOKENS
 ) -> Iterator[tuple[list[int], Result]]:
     """Batches of positions, each with its result. Like lengths go together, to spare padding."""
-    budget = TokenBudget(CPU_SCORING_TOKENS)
+    budget = TokenBudget(on_cpu)
     order = sorted(range(len(lengths)), key=lengths.__getitem__)
 
     def run_from(start: int) -> tuple[list[int], Result]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -18,6 +20,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class _ForgivingCache(FunctionCache):
     """numba's own fails the call on a full disk, and every later call on a damaged file."""
 
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        # It minds only the function's own file, though the code of those that it calls is built in.
+        return super()._index_key(sig, codegen), _sources()  # type: ignore[no-untyped-call]
+
     @contextmanager
     def _guard_against_spurious_io_errors(self) -> Iterator[None]:
         try:
@@ -26,6 +32,12 @@ class _ForgivingCache(FunctionCache):
             # The index is written first, and would lead the next process to an older file's code.
             with suppress(OSError):
                 Path(self._cache_file._index_path).unlink()
+
+
+@cache
+def _sources() -> str:
+    files = [Path(__file__), *sorted(Path(__file__).parent.glob("int8_*.py"))]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 def compiled(function: Function) -> Function:

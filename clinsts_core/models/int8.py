@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import math
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -18,9 +16,10 @@ from torch import Tensor, nn
 
 from clinsts_core.models import int8_steps as steps
 from clinsts_core.models.encoder import NoFastPathError
+from clinsts_core.models.int8_attention import attend
 from clinsts_core.models.int8_linear import Int8Linear
 from clinsts_core.models.int8_steps import Floats, Quantised
-from clinsts_core.processor import blas_libraries
+from clinsts_core.models.int8_tiles import TILE_COLUMNS
 
 _BERT_PARTS = {
     "query": "attention.self.query",
@@ -57,8 +56,8 @@ _LAYOUTS = {
 }
 # Enough to keep a core's multipliers busy, and few enough to stay in its cache.
 PACK_TOKENS = 512
-# The number of BLAS threads belongs to the whole process.
-_ONE_BATCH_AT_A_TIME = threading.Lock()
+# Cores wait for each other only at the end of a batch.
+_PACKS_A_THREAD, _MOST_BATCH_TOKENS = 8, 32_768
 
 
 class Int8Encoder(nn.Module):
@@ -87,6 +86,10 @@ class Int8Encoder(nn.Module):
             for layer in module.get_submodule(path)
         ]
 
+    @property
+    def batch_tokens(self) -> int:
+        return min(torch.get_num_threads() * _PACKS_A_THREAD * PACK_TOKENS, _MOST_BATCH_TOKENS)
+
     def get_input_embeddings(self) -> Any:
         return self.embeddings.word_embeddings
 
@@ -111,9 +114,7 @@ class Int8Encoder(nn.Module):
                     outputs[depth, rows][mask[rows]] = states
 
         threads = torch.get_num_threads()
-        # BLAS would share a long input's attention out among cores that all have a pack already.
-        with _ONE_BATCH_AT_A_TIME, _attentions_blas().limit(limits=1):
-            list(_pool(threads).map(run, _packs(mask.sum(axis=1), threads)))
+        list(_pool(threads).map(run, _packs(mask.sum(axis=1), threads)))
         states = (embedded, *torch.from_numpy(outputs))
         return SimpleNamespace(last_hidden_state=states[-1], hidden_states=states)
 
@@ -123,13 +124,12 @@ class _Layer:
         self._heads, self._nearness = heads, nearness
         # Attention divides its scores by this, which the queries' weights can do once for all.
         root = math.sqrt(parts.query.out_features / heads)
-        self._project = Int8Linear(
-            torch.cat([parts.query.weight / root, parts.key.weight, parts.value.weight]),
-            torch.cat([parts.query.bias / root, parts.key.bias, parts.value.bias]),
-        )
-        self._mix, self._widen, self._narrow = (
-            Int8Linear(part.weight, part.bias) for part in (parts.mix, parts.widen, parts.narrow)
-        )
+        weight = torch.cat([parts.query.weight / root, parts.key.weight, parts.value.weight])
+        bias = torch.cat([parts.query.bias / root, parts.key.bias, parts.value.bias])
+        self._project = Int8Linear(_tiled(weight.T, 3 * heads).T, _tiled(bias, 3 * heads))
+        self._mix = Int8Linear(_tiled(parts.mix.weight, heads), parts.mix.bias)
+        self._widen = Int8Linear(parts.widen.weight, parts.widen.bias)
+        self._narrow = Int8Linear(parts.narrow.weight, parts.narrow.bias)
         self._first_norm, self._second_norm = (
             (norm.weight.detach().numpy(), norm.bias.detach().numpy(), norm.eps)
             for norm in (parts.first_norm, parts.second_norm)
@@ -137,10 +137,16 @@ class _Layer:
 
     def apply(self, states: Floats, given: Quantised, lengths: NDArray[np.int64]) -> Quantised:
         """Changes `states` in place. `given` and the result are those states, quantised."""
-        attended = steps.attend(self._project(given), lengths, self._heads, self._nearness)
+        attended = attend(self._project(given), lengths, self._heads, self._nearness)
         given = steps.add_and_norm(self._mix(attended), states, *self._first_norm)
         wide = steps.activate(self._widen(given))
         return steps.add_and_norm(self._narrow(wide), states, *self._second_norm)
+
+
+def _tiled(weights: Tensor, heads: int) -> Tensor:
+    """Pads each head's share of the last dimension with zeros, up to whole tiles."""
+    by_head = weights.unflatten(-1, (heads, -1))
+    return nn.functional.pad(by_head, (0, -by_head.shape[-1] % TILE_COLUMNS)).flatten(-2)
 
 
 def _nearness(module: Any) -> Floats:
@@ -158,14 +164,6 @@ def _packs(lengths: NDArray[np.int64], threads: int) -> list[slice]:
     count = threads * math.ceil(ends[-1] / (threads * PACK_TOKENS))
     edges = np.searchsorted(ends - lengths / 2, np.linspace(0, ends[-1], count + 1))
     return [slice(start, end) for start, end in pairwise(np.unique(edges))]
-
-
-@cache
-def _attentions_blas() -> Any:
-    """numba calls SciPy's. NumPy's own is left alone: another thread may be scoring in 32 bits."""
-    files = [library["filepath"] for library in blas_libraries().info()]
-    others = [file for file in files if not {"numpy", "numpy.libs"} & set(Path(file).parts[-3:])]
-    return blas_libraries().select(filepath=others)
 
 
 @cache

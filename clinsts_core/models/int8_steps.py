@@ -48,8 +48,6 @@ def _fitted(curve: Callable[[float], float], low: float, high: float, degree: in
 _GELU_EDGE = 4.0
 _BELL_AREA = _fitted(lambda x2: math.erf((x2 / 2) ** 0.5) / 2 / x2**0.5, 0, _GELU_EDGE**2, 7)
 _POWER_OF_TWO = _fitted(math.exp2, 0, 1, 3)
-# The floats in the widest vector register. A loop over a multiple of this has no slow remainder.
-_LANES = 16
 
 
 @compiled
@@ -68,7 +66,7 @@ def _gelu(x: float32) -> float32:
 
 
 @compiled
-def _exp(x: float32) -> float32:
+def exp(x: float32) -> float32:
     """For x of 0 or less, as a power of two whose whole part goes into the exponent's bits."""
     x = greater(x * float32(1 / math.log(2)), float32(-60))
     whole = np.floor(x)
@@ -77,20 +75,20 @@ def _exp(x: float32) -> float32:
 
 
 @compiled
-def _restored(product: Product, token: int, output: int) -> float32:
+def restored(product: Product, token: int, output: int) -> float32:
     scaled = float32(product.sums[token, output]) * product.scales[output] * product.step[token]
     offset = product.lowest[token] * product.weight_sums[output] + product.bias[output]
     return float32(scaled + offset)
 
 
 @compiled
-def _empty(tokens: int, width: int) -> Quantised:
+def blank(tokens: int, width: int) -> Quantised:
     levels = np.empty((tokens, width), np.uint8)
     return Quantised(levels, np.empty(tokens, float32), np.empty(tokens, float32))
 
 
 @compiled
-def _store(values: Floats, into: Quantised, token: int) -> None:
+def store(values: Floats, into: Quantised, token: int) -> None:
     low = high = values[0]
     for place in range(len(values)):
         low, high = lesser(low, values[place]), greater(high, values[place])
@@ -102,20 +100,20 @@ def _store(values: Floats, into: Quantised, token: int) -> None:
 
 @compiled
 def quantise(states: Floats) -> Quantised:
-    result = _empty(*states.shape)
+    result = blank(*states.shape)
     for token in range(len(states)):
-        _store(states[token], result, token)
+        store(states[token], result, token)
     return result
 
 
 @compiled
 def activate(product: Product) -> Quantised:
     tokens, width = product.sums.shape
-    result, values = _empty(tokens, width), np.empty(width, float32)
+    result, values = blank(tokens, width), np.empty(width, float32)
     for token in range(tokens):
         for place in range(width):
-            values[place] = _gelu(_restored(product, token, place))
-        _store(values, result, token)
+            values[place] = _gelu(restored(product, token, place))
+        store(values, result, token)
     return result
 
 
@@ -125,11 +123,11 @@ def add_and_norm(
 ) -> Quantised:
     """Adds the product to `states` and normalises them, in place."""
     tokens, width = states.shape
-    result = _empty(tokens, width)
+    result = blank(tokens, width)
     for token in range(tokens):
         own, total, squares = states[token], float32(0), float32(0)
         for place in range(width):
-            own[place] += _restored(product, token, place)
+            own[place] += restored(product, token, place)
             total += own[place]
         mean = float32(total / width)
         for place in range(width):
@@ -137,71 +135,5 @@ def add_and_norm(
         scale = float32(1 / math.sqrt(squares / width + epsilon))
         for place in range(width):
             own[place] = (own[place] - mean) * scale * gain[place] + bias[place]
-        _store(own, result, token)
+        store(own, result, token)
     return result
-
-
-@compiled
-def attend(product: Product, lengths: NDArray[np.int64], heads: int, nearness: Floats) -> Quantised:
-    """Self-attention within each input, from a product of queries, keys and values side by side.
-
-    `nearness` is empty, or is added to the scores by head, key and query.
-    """
-    tokens, width = len(product.sums), product.sums.shape[1] // 3
-    result, start = _empty(tokens, width), 0
-    values = np.empty((heads, width // heads), float32)
-    in_a_row = values.reshape(-1)
-    for length in lengths[lengths > 0]:
-        parts = _by_head(product, start, length, heads)
-        weights = np.empty((length, parts.shape[1]), float32)
-        totals = np.zeros((heads, parts.shape[1]), float32)
-        for head in range(heads):
-            np.dot(parts[heads + head, :length], parts[head].T, weights)
-            if len(nearness):
-                for key in range(length):
-                    for query in range(length):
-                        weights[key, query] += nearness[head, key, query]
-            _exponentiate(weights, totals[head])
-            # The head's output takes the place of its queries.
-            np.dot(weights.T, parts[2 * heads + head, :length], parts[head])
-        for token in range(length):
-            for head in range(heads):
-                for place in range(values.shape[1]):
-                    values[head, place] = parts[head, token, place] / totals[head, token]
-            _store(in_a_row, result, start + token)
-        start += length
-    return result
-
-
-@compiled
-def _by_head(product: Product, start: int, length: int, heads: int) -> Floats:
-    """One input's queries, then keys, then values: for each head, a padded row for each token."""
-    values = np.empty((3 * heads, product.sums.shape[1] // (3 * heads)), float32)
-    in_a_row = values.reshape(-1)
-    parts = np.empty((3 * heads, -(-length // _LANES) * _LANES, values.shape[1]), float32)
-    for token in range(length):
-        for place in range(len(in_a_row)):
-            in_a_row[place] = _restored(product, start + token, place)
-        for part in range(len(parts)):
-            for place in range(values.shape[1]):
-                parts[part, token, place] = values[part, place]
-    for head in range(heads):
-        for token in range(length, parts.shape[1]):
-            for place in range(values.shape[1]):
-                parts[head, token, place] = 0
-    return parts
-
-
-@compiled
-def _exponentiate(scores: Floats, totals: Floats) -> None:
-    """Softmax down each column, in place, but for the division by the sums added to `totals`."""
-    keys, queries = scores.shape
-    tops = scores[0].copy()
-    for key in range(keys):
-        for query in range(queries):
-            tops[query] = greater(tops[query], scores[key, query])
-    for key in range(keys):
-        for query in range(queries):
-            weight = _exp(scores[key, query] - tops[query])
-            scores[key, query] = weight
-            totals[query] += weight

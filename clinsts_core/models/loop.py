@@ -12,7 +12,12 @@ from torch import Tensor
 
 from clinsts_core.errors import InputError
 from clinsts_core.models.base import Floats, Indices
-from clinsts_core.models.batching import CPU_TRAINING_TOKENS, TokenBudget, map_by_length
+from clinsts_core.models.batching import (
+    CPU_SCORING_TOKENS,
+    CPU_TRAINING_TOKENS,
+    TokenBudget,
+    map_by_length,
+)
 from clinsts_core.models.encoder import best_device
 from clinsts_core.models.inputs import PairInputs
 from clinsts_core.models.network import Network
@@ -106,7 +111,8 @@ def infer(
 
     order: list[int] = []
     results = []
-    for batch, result in map_by_length(run, [inputs.lengths[row] for row in wanted]):
+    tokens = getattr(getattr(forward, "encoder", None), "batch_tokens", CPU_SCORING_TOKENS)
+    for batch, result in map_by_length(run, [inputs.lengths[row] for row in wanted], tokens):
         progress.report(len(order) / len(wanted), "Scoring")
         results.append(result)
         order += batch

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from clinsts_core.models import int8_steps as steps
 from clinsts_core.models.compiling import compiled
+from clinsts_core.models.int8_attention import attend
 
 
 def product_of(tokens, width, spread):
@@ -23,10 +24,10 @@ def product_of(tokens, width, spread):
     return steps.Product(sums, lowest, step, scales, weight_sums, bias), torch.tensor(output)
 
 
-def assert_stands_for(quantised, expected):
+def assert_stands_for(quantised, expected, levels=0.56):
     found = quantised.lowest[:, None] + quantised.step[:, None] * quantised.levels
     level = np.ptp(expected.numpy(), axis=1, keepdims=True) / 255
-    assert (np.abs(found - expected.numpy()) <= 0.56 * level + 1e-5).all()
+    assert (np.abs(found - expected.numpy()) <= levels * level + 1e-5).all()
 
 
 def test_a_token_keeps_its_levels_beside_a_huge_one_and_a_flat_one():
@@ -49,19 +50,50 @@ def test_adding_and_normalising():
     torch.testing.assert_close(states, expected, atol=1e-5, rtol=0)
 
 
-@pytest.mark.parametrize("spread", [1, 30])
-def test_attention_stays_within_each_input(spread):
+def attention_of(spread):
+    """Ours, torch's, and for each token the least that a head's best key leads the next by."""
     lengths, heads = [1, 16, 0, 35, 7], 3
-    product, output = product_of(sum(lengths), 3 * heads * 10, spread)
+    product, output = product_of(sum(lengths), 3 * heads * 32, spread)
     nearness = torch.linspace(-9, 9, heads * 40 * 40).sin().reshape(heads, 40, 40)
-    expected = []
+    expected, leads = [], []
     for own in output.split(lengths):
-        parts = own.reshape(len(own), 3, heads, 10).permute(1, 2, 0, 3)
+        parts = own.reshape(len(own), 3, heads, 32).permute(1, 2, 0, 3)
         added = nearness[:, : len(own), : len(own)].swapaxes(1, 2).double()
         mixed = functional.scaled_dot_product_attention(*parts, attn_mask=added, scale=1)
         expected.append(mixed.swapaxes(0, 1).flatten(1))
-    found = steps.attend(product, np.array(lengths), heads, nearness.numpy())
-    assert_stands_for(found, torch.cat(expected))
+        scores = functional.pad(parts[0] @ parts[1].mT + added, (0, 2), value=-torch.inf)
+        best, second = scores.topk(2).values.unbind(-1)
+        leads.append((best - second).amin(dim=0))
+    found = attend(product, np.array(lengths), heads, nearness.numpy())
+    return found, torch.cat(expected), torch.cat(leads).numpy()
+
+
+# Queries and keys are rounded to 13 bits, which costs more as the scores grow.
+@pytest.mark.parametrize(("spread", "levels"), [(1, 0.56), (3, 1)])
+def test_attention_stays_within_each_input(spread, levels):
+    found, expected, _ = attention_of(spread)
+    assert_stands_for(found, expected, levels)
+
+
+def test_scores_in_the_thousands_pick_out_the_best_key():
+    found, expected, leads = attention_of(30)
+    # Rounding moves such scores by tenths, which tells in a near tie.
+    clear = leads > 5
+    assert clear.mean() > 0.8
+    assert_stands_for(steps.Quantised(*(part[clear] for part in found)), expected[clear])
+
+
+@pytest.mark.parametrize(("length", "size"), [(3, 16), (3, 128), (513, 16)])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_attentions_sums_fit_in_32_bits_when_every_value_is_at_its_peak(length, size, sign):
+    values = np.resize([sign, -sign], size)
+    sums = np.tile(np.concatenate([np.ones(2 * size), values]), (length, 1)).astype(np.int32)
+    # The last key is the opposite of the others, and an overflow would turn that round.
+    sums[-1, size:] *= -1
+    by_token, by_output = np.ones(length, np.float32), np.ones(3 * size, np.float32)
+    product = steps.Product(sums, 0 * by_token, by_token, by_output, by_output, 0 * by_output)
+    found = attend(product, np.array([length]), 1, np.empty((0, 0, 0), np.float32))
+    assert_stands_for(found, torch.tensor(values).expand(length, -1))
 
 
 def doubled(number):

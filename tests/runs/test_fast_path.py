@@ -8,7 +8,6 @@ import transformers
 
 from clinsts_core.models import int8, int8_linear
 from clinsts_core.models.encoder import NoFastPathError
-from clinsts_core.processor import blas_libraries
 from clinsts_core.workflows.runs.scoring import score_file, score_pairs
 from clinsts_core.workflows.runs.training import train_run
 from tests.runs.material import graded_pairs, read_csv, request, write_csv
@@ -53,23 +52,6 @@ def test_an_inputs_states_are_the_same_in_any_pack(monkeypatch):
     monkeypatch.setattr(int8, "PACK_TOKENS", 1)
     assert torch.equal(encoder(**inputs).last_hidden_state, together)
     assert torch.equal(together.abs().sum(dim=2) > 0, inputs["attention_mask"] == 1)
-
-
-def test_attention_starts_no_threads_of_its_own(monkeypatch):
-    def threads():
-        return sorted(library["num_threads"] for library in blas_libraries().info())
-
-    def watched(*arguments, attend=int8.steps.attend):
-        seen.append(threads())
-        return attend(*arguments)
-
-    seen, ones = [], torch.ones(1, 4, dtype=torch.long)
-    monkeypatch.setattr(int8.steps, "attend", watched)
-    with blas_libraries().limit(limits=2):
-        before = threads()
-        int8.Int8Encoder(tiny_module("bert"))(input_ids=ones, attention_mask=ones)
-        assert threads() == before
-    assert seen == [[1, *before[1:]]] * 2
 
 
 def test_an_encoder_that_only_looks_back_is_not_covered():
