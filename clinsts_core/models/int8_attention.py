@@ -64,6 +64,7 @@ def _in_16_bits(
         peak = float32(1e-6)
         for token in range(length):
             for place in range(width):
+                # Unsigned, or numba's check for a negative index keeps the loop from vectorising.
                 value = restored(product, start + token, np.uint64(part * width + place))
                 exact[part, token, place] = value
                 peak = greater(peak, abs(value))

@@ -75,7 +75,7 @@ def exp(x: float32) -> float32:
 
 
 @compiled
-def restored(product: Product, token: int, output: int) -> float32:
+def restored(product: Product, token: int, output: int | np.uint64) -> float32:
     scaled = float32(product.sums[token, output]) * product.scales[output] * product.step[token]
     offset = product.lowest[token] * product.weight_sums[output] + product.bias[output]
     return float32(scaled + offset)

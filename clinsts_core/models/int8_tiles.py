@@ -45,7 +45,9 @@ def _emit_tile(context: Any, builder: Any, signature: Any, values: Any) -> None:
     rows = [builder.add(row, row.type(offset)) for offset in range(TILE_ROWS)]
 
     def address(array: int, *index: Any) -> Any:
-        return cgutils.get_item_pointer(context, builder, kinds[array], arrays[array], index)
+        return cgutils.get_item_pointer(  # type: ignore[no-untyped-call]
+            context, builder, kinds[array], arrays[array], index
+        )
 
     def picked(vector: Any, lanes: Any) -> Any:
         return builder.shuffle_vector(vector, vector, _SUMS(list(lanes)))
@@ -54,7 +56,7 @@ def _emit_tile(context: Any, builder: Any, signature: Any, values: Any) -> None:
         halves = builder.bitcast(twins, _vector(ir.IntType(16), 2 * TILE_COLUMNS))
         return builder.sext(halves, _vector(ir.IntType(32), 2 * TILE_COLUMNS))
 
-    sums = [cgutils.alloca_once_value(builder, _SUMS(None)) for _ in rows]
+    sums = [cgutils.alloca_once_value(builder, _SUMS(None)) for _ in rows]  # type: ignore[no-untyped-call]
     with cgutils.for_range(builder, builder.extract_value(arrays[1].shape, 0)) as step:
         across = builder.bitcast(address(1, step.index, column), _SUMS.as_pointer())
         right = untwinned(builder.load(across, align=4))
