@@ -42,7 +42,10 @@ def _sources() -> str:
 
 def compiled(function: Function) -> Function:
     """On first use. The result runs beside other threads, and must never be given a NaN."""
-    dispatcher: Any = numba.njit(function, nogil=True, fastmath=True, error_model="numpy")
+    # A callee left as a call exists twice, optimised differently, and the process that compiled it
+    # would round otherwise than those that load it.
+    options: Any = {"forceinline": True, "nogil": True, "fastmath": True, "error_model": "numpy"}
+    dispatcher: Any = numba.njit(function, **options)
     with suppress(RuntimeError):  # there is no folder to keep the machine code in
         dispatcher._cache = _ForgivingCache(function)  # type: ignore[no-untyped-call]
     return cast(Function, dispatcher)

@@ -1,6 +1,9 @@
 """Each compiled step against torch, to within the half level that quantising may cost."""
 
 import errno
+import os
+import subprocess
+import sys
 
 import numba
 import numpy as np
@@ -94,6 +97,29 @@ def test_attentions_sums_fit_in_32_bits_when_every_value_is_at_its_peak(length, 
     product = steps.Product(sums, 0 * by_token, by_token, by_output, by_output, 0 * by_output)
     found = attend(product, np.array([length]), 1, np.empty((0, 0, 0), np.float32))
     assert_stands_for(found, torch.tensor(values).expand(length, -1))
+
+
+HASH_OF_ATTENTION = """
+import hashlib
+import numpy as np
+from clinsts_core.models.int8_attention import attend
+from clinsts_core.models.int8_steps import Product
+
+random = np.random.default_rng(0)
+sums = random.integers(-1000, 1000, (2000, 96), dtype=np.int32)
+by_token, by_output = random.random((2, 2000), np.float32), random.random((3, 96), np.float32)
+product = Product(sums, *by_token, *by_output / 300)
+found = attend(product, np.full(50, 40), 2, np.empty((0, 0, 0), np.float32))
+print(len(attend.stats.cache_hits), hashlib.sha256(b"".join(map(bytes, found))).hexdigest())
+"""
+
+
+def test_the_process_that_compiles_gets_the_same_bytes_as_one_that_loads(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-c", HASH_OF_ATTENTION]
+    first, later = (subprocess.check_output(command, env=environment).split() for _ in range(2))
+    assert (first[0], later[0]) == (b"0", b"1")
+    assert first[1] == later[1]
 
 
 def doubled(number):
