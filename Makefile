@@ -10,8 +10,10 @@ run: $(INSTALLED)
 	$(BIN)/clinsts app $(ARGS)
 
 # Two test processes with a thread each: thread pools that share cores spend their time waiting.
+# In the folders' order, the slow browser tests start early; xdist's own order leaves them to last.
 test: $(INSTALLED)
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 NUMBA_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 NUMBA_NUM_THREADS=1 \
+		$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
