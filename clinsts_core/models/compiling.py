@@ -62,3 +62,12 @@ def _instruction(name: str) -> Any:
 
 # For compiled code only. numba's own min and max keep a loop from being vectorised.
 lesser, greater = _instruction("llvm.minnum"), _instruction("llvm.maxnum")
+
+
+def _emit_widest(context: Any, builder: Any, signature: Any, values: Any) -> None:
+    # llvmlite's own `add` knows no attribute that has a value.
+    set.add(builder.function.attributes, '"prefer-vector-width"="512"')
+
+
+# For the loops of the function that calls it. On Intel's processors LLVM would stop at 256 bits.
+use_widest_vectors: Any = intrinsic(lambda _: (numba.void(), _emit_widest))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy import float32, int32
 from numpy.typing import NDArray
 
-from clinsts_core.models.compiling import compiled, greater
+from clinsts_core.models.compiling import compiled, greater, use_widest_vectors
 from clinsts_core.models.int8_steps import Floats, Product, Quantised, blank, exp, restored, store
 from clinsts_core.models.int8_tiles import TILE_COLUMNS, TILE_ROWS, Twins, multiply
 
@@ -20,6 +20,7 @@ def attend(product: Product, lengths: NDArray[np.int64], heads: int, nearness: F
     A head's size must be a multiple of `TILE_COLUMNS`. `nearness` is empty, or is added to the
     scores by head, key and query.
     """
+    use_widest_vectors()
     width = product.sums.shape[1] // 3
     size = width // heads
     result, start = blank(len(product.sums), width), 0
@@ -58,6 +59,7 @@ def _in_16_bits(
     product: Product, start: int, length: int, levels: float32
 ) -> tuple[Twins, Twins, Twins, Floats]:
     """One input's queries as columns, its keys and values as rows, and the step of each."""
+    use_widest_vectors()
     width = product.sums.shape[1] // 3
     exact, steps = np.empty((3, length + 1, width), float32), np.empty(3, float32)
     for part in range(3):
@@ -97,6 +99,7 @@ def _exponentiate(
     scores: Floats, keys: int, step: float32, levels: float32, into: Twins, totals: Twins
 ) -> None:
     """Softmax down each column, but for the division by the sums that are added to `totals`."""
+    use_widest_vectors()
     tops = scores[0].copy()
     for key in range(keys):
         for query in range(len(tops)):

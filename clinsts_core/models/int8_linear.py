@@ -1,8 +1,10 @@
-"""A linear layer with 8-bit weights. ONNX Runtime multiplies them."""
+"""A linear layer with 8-bit weights, multiplied by ONNX Runtime or on a matrix unit."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
 
+from clinsts_core.models import int8_amx
 from clinsts_core.models.int8_steps import Product, Quantised
 
 # Its official builds report their use to Microsoft, from the moment of import, unless this is set.
@@ -33,7 +36,7 @@ class Int8Linear:
         exact = weight.detach().numpy().T
         scales = np.maximum(np.abs(exact).max(axis=0), 1e-12) / largest_weight()
         whole = np.rint(exact / scales).astype(np.int8, order="C")
-        self._session = _multiplier(whole)
+        self._multiply = _multiplier(whole)
         self._restoring = (
             scales,
             whole.sum(axis=0, dtype=np.float32) * scales,
@@ -41,11 +44,17 @@ class Int8Linear:
         )
 
     def __call__(self, given: Quantised) -> Product:
-        [sums] = self._session.run(["sums"], {"levels": given.levels})
-        return Product(sums, given.lowest, given.step, *self._restoring)
+        return Product(self._multiply(given.levels), given.lowest, given.step, *self._restoring)
 
 
-def _multiplier(weights: NDArray[np.int8]) -> Any:
+def _multiplier(weights: NDArray[np.int8]) -> Callable[[NDArray[np.uint8]], NDArray[np.int32]]:
+    if int8_amx.is_usable() and int8_amx.fits(*weights.shape):
+        return partial(int8_amx.multiply, weights=int8_amx.packed(weights))
+    session = _session(weights)
+    return lambda levels: session.run(["sums"], {"levels": levels})[0]
+
+
+def _session(weights: NDArray[np.int8]) -> Any:
     inputs, outputs = weights.shape
     graph = helper.make_graph(
         [helper.make_node("MatMulInteger", ["levels", "weights"], ["sums"])],

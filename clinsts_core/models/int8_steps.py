@@ -14,7 +14,7 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
-from clinsts_core.models.compiling import compiled, greater, lesser
+from clinsts_core.models.compiling import compiled, greater, lesser, use_widest_vectors
 
 Floats = NDArray[np.float32]
 
@@ -44,6 +44,7 @@ def _fitted(curve: Callable[[float], float], low: float, high: float, degree: in
     return tuple(map(float32, series.convert(kind=np.polynomial.Polynomial).coef[::-1]))
 
 
+_CACHE_LINE = 64
 # Beyond this, GELU is its input or nothing.
 _GELU_EDGE = 4.0
 _BELL_AREA = _fitted(lambda x2: math.erf((x2 / 2) ** 0.5) / 2 / x2**0.5, 0, _GELU_EDGE**2, 7)
@@ -82,13 +83,21 @@ def restored(product: Product, token: int, output: int | np.uint64) -> float32:
 
 
 @compiled
+def aligned(rows: int, width: int) -> NDArray[np.uint8]:
+    """Unset bytes that start at a cache line, since a load from two lines is slower."""
+    room = np.empty(rows * width + _CACHE_LINE, np.uint8)
+    start = -np.int64(room.ctypes.data) % _CACHE_LINE
+    return room[start : start + rows * width].reshape(rows, width)
+
+
+@compiled
 def blank(tokens: int, width: int) -> Quantised:
-    levels = np.empty((tokens, width), np.uint8)
-    return Quantised(levels, np.empty(tokens, float32), np.empty(tokens, float32))
+    return Quantised(aligned(tokens, width), np.empty(tokens, float32), np.empty(tokens, float32))
 
 
 @compiled
 def store(values: Floats, into: Quantised, token: int) -> None:
+    use_widest_vectors()
     low = high = values[0]
     for place in range(len(values)):
         low, high = lesser(low, values[place]), greater(high, values[place])
@@ -108,6 +117,7 @@ def quantise(states: Floats) -> Quantised:
 
 @compiled
 def activate(product: Product) -> Quantised:
+    use_widest_vectors()
     tokens, width = product.sums.shape
     result, values = blank(tokens, width), np.empty(width, float32)
     for token in range(tokens):
@@ -122,6 +132,7 @@ def add_and_norm(
     product: Product, states: Floats, gain: Floats, bias: Floats, epsilon: float
 ) -> Quantised:
     """Adds the product to `states` and normalises them, in place."""
+    use_widest_vectors()
     tokens, width = states.shape
     result = blank(tokens, width)
     for token in range(tokens):
