@@ -6,7 +6,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -115,7 +115,7 @@ def _is_complete(folder: Path) -> bool:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import HfApi, snapshot_download
+    from huggingface_hub import HfApi
 
     try:
         # A download's own requests may wait for ever on a network that drops them.
@@ -126,7 +126,7 @@ def _download(name: str) -> Path:
             for pattern in _WEIGHTS
         )
         wanted = [*filter(_WANTED.fullmatch, files), *(safe or legacy)]
-        folder = Path(snapshot_download(name, allow_patterns=wanted))
+        _fetch(name, wanted)
     except Exception as error:  # the client raises its HTTP library's errors as well as its own
         raise InputError(
             f"The encoder '{name}' is not on this machine and could not be downloaded "
@@ -134,8 +134,21 @@ def _download(name: str) -> Path:
             "Check the id. Without a connection, download it on another machine, copy its folder "
             "here and give that folder as the encoder. The lexical model needs no encoder.",
         ) from error
-    if not _is_complete(folder):
+    if (folder := find_encoder(name)) is None:
         raise InputError(
             f"'{name}' has no PyTorch weights or no tokenizer.", "Choose another encoder."
         )
     return folder
+
+
+def _fetch(name: str, files: list[str]) -> None:
+    from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
+    with suppress(LocalEntryNotFoundError):
+        snapshot_download(name, allow_patterns=files)
+    if find_encoder(name) is None:
+        # A mirror may serve files and list no folders. Without its config, which comes last, a
+        # broken download does not pass for a model.
+        for file in sorted(files, key=lambda file: file == "config.json"):
+            hf_hub_download(name, file)

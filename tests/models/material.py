@@ -1,6 +1,9 @@
 """Invented pairs whose score is the number of findings that the two sentences share."""
 
+import os
 import random
+import subprocess
+import sys
 from dataclasses import asdict
 
 import numpy as np
@@ -39,3 +42,9 @@ def pearson(first, second):
 
 def assert_same(first, second):
     np.testing.assert_equal(asdict(first), asdict(second))
+
+
+def run_python(code, **environment):
+    return subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | environment, capture_output=True, text=True
+    )

@@ -1,11 +1,8 @@
 """Settings, presets, and finding and loading encoders."""
 
 import json
-import os
 import shutil
 import socket
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +18,7 @@ from clinsts_core.models.encoder import Encoder
 from clinsts_core.models.inputs import PairInputs
 from clinsts_core.models.registry import build_model, load_model
 from clinsts_core.models.settings import PRESETS, make_settings
-from tests.models.material import assert_same, labelled, pearson, quick_model
+from tests.models.material import assert_same, labelled, pearson, quick_model, run_python
 
 
 @pytest.fixture
@@ -32,12 +29,6 @@ def copied(tiny, tmp_path):
 def change_config(folder, **changes):
     path = folder / "config.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
-
-
-def run_python(code, **environment):
-    return subprocess.run(
-        [sys.executable, "-c", code], env=os.environ | environment, capture_output=True, text=True
-    )
 
 
 @pytest.mark.parametrize(
