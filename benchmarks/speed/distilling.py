@@ -10,7 +10,6 @@ from benchmarks.table import Row
 from clinsts_core.models.fast import accelerated
 from clinsts_core.pairs import TextPair
 from clinsts_core.text.profile import profile
-from clinsts_core.text.tokens import tokenize
 
 
 def speed_and_r(kind: str, data: Path, work: Path) -> tuple[float, float]:
@@ -19,10 +18,9 @@ def speed_and_r(kind: str, data: Path, work: Path) -> tuple[float, float]:
 
     def score_afresh(some: list[TextPair]) -> None:
         profile.cache_clear()
-        tokenize.cache_clear()
         scores[:] = model.predict(some).scores
 
-    return pairs_a_second(score_afresh, pairs, repeats=1), pearson(scores, truth)
+    return pairs_a_second(score_afresh, pairs), pearson(scores, truth)
 
 
 def measure(data: Path, work: Path) -> list[Row]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -21,8 +22,11 @@ _PAIRS_AT_ONCE = 256
 # Keeps the vector of unmatched tokens short when almost everything matches.
 _UNMATCHED_DAMPING = 1.0
 
-# A sentence's token ids, and its states by layer and token.
-_Sentence = tuple[NDArray[np.int64], Floats]
+
+class _Sentence(NamedTuple):
+    units: Floats  # the direction of each token's state, by layer and token
+    weights: Floats  # by token
+    pooled: Floats  # the plain and the weighted mean state, by layer
 
 
 @dataclass(frozen=True)
@@ -48,71 +52,108 @@ class Aligner:
         for ids in sentences.encoder.token_ids(distinct):
             counts[list(set(ids))] += 1
         sample = distinct[:: -(-len(distinct) // _SENTENCES_FOR_CENTRE)]
-        means = [states.mean(axis=1) for _, states in _read(sentences, sample).values()]
+        means = [states.mean(axis=1) for _, _, states in _read(sentences, sample)]
         rarity = np.log((len(distinct) + 3) / np.maximum(counts, 2)).astype(np.float32)
         return cls(np.mean(means, axis=0)[:, None], rarity)
 
     def align(
         self, sentences: SentenceEncoder, pairs: Sequence[TextPair], progress: Progress
     ) -> Aligned:
-        rows = []
+        parts = []
         for start in range(0, len(pairs), _PAIRS_AT_ONCE):
             progress.report(start / len(pairs), "Aligning words")
             chunk = pairs[start : start + _PAIRS_AT_ONCE]
-            read = _read(sentences, list(dict.fromkeys(text for pair in chunk for text in pair)))
-            rows += [self._align_pair([read[text] for text in pair]) for pair in chunk]
-        return Aligned(*(np.array(part, dtype=np.float32) for part in zip(*rows, strict=True)))
+            texts = list(dict.fromkeys(text for pair in chunk for text in pair))
+            read = {text: self._centred(ids, own) for text, ids, own in _read(sentences, texts)}
+            parts.append(_aligned([(read[first], read[second]) for first, second in chunk]))
+        return Aligned(
+            *(np.concatenate(part, dtype=np.float32) for part in zip(*parts, strict=True))
+        )
 
     def to_arrays(self) -> Arrays:
         return dict(vars(self))
 
-    def _align_pair(self, pair: Sequence[_Sentence]) -> tuple[Floats, Floats, Floats]:
-        states = [own - self.centre for _, own in pair]
-        weights = [self.rarity[ids] for ids, _ in pair]
-        units = [unit_vectors(own) for own in states]
-        cosines = units[0] @ units[1].swapaxes(1, 2)
-        sides = np.stack(
-            [_coverage(cosines.max(axis=2), weights[0]), _coverage(cosines.max(axis=1), weights[1])]
-        )
-        means = [own.mean(axis=1) for own in states]
-        weighted = [weight @ own for own, weight in zip(states, weights, strict=True)]
-        whole = [(unit_vectors(a) * unit_vectors(b)).sum(axis=1) for a, b in (means, weighted)]
-        measures = np.concatenate([sides.min(axis=0), sides.max(axis=0), whole]).ravel()
-
-        # The middle layers know most about single words in their context.
-        middle = slice(len(cosines) // 3, -1)
-        matching = cosines[middle].mean(axis=0)
-        unmatched = (1 - np.concatenate([matching.max(axis=1), matching.max(axis=0)])) ** 2
-        tokens = np.concatenate([own[middle].mean(axis=0) for own in units])
-        pooled = unmatched @ tokens / (unmatched.sum() + _UNMATCHED_DAMPING)
-        return measures, pooled, means[0][-1] + means[1][-1]
+    def _centred(self, ids: NDArray[np.int64], states: Floats) -> _Sentence:
+        """It takes `states` over."""
+        states -= self.centre
+        shares = np.full((2, len(ids)), 1 / len(ids), np.float32)
+        shares[1] = self.rarity[ids]
+        pooled = shares @ states
+        states /= np.maximum(np.sqrt(np.vecdot(states, states)), 1e-12)[..., None]
+        return _Sentence(states, shares[1], pooled)
 
 
-def _coverage(best: Floats, weights: Floats) -> Floats:
-    """Sums up each token's best cosine with the other sentence, for each layer."""
-    worst_quarter = np.sort(best, axis=1)[:, : max(1, best.shape[1] // 4)]
-    return np.stack(
-        [
-            best.mean(axis=1),
-            best @ weights / weights.sum(),
-            best.min(axis=1),
-            worst_quarter.mean(axis=1),
-            np.log1p(np.maximum(1 - best, 0) @ weights),
-            np.log1p(np.maximum(best - 0.5, 0) @ weights),
-        ]
-    )
+def _aligned(pairs: Sequence[tuple[_Sentence, _Sentence]]) -> tuple[Floats, Floats, Floats]:
+    counts = np.array([[len(side.weights) for side in pair] for pair in pairs])
+    layers, _, width = pairs[0][0].units.shape
+    # By pair, side, layer and token. The padding is a match with no weight.
+    best = np.ones((len(pairs), 2, layers, counts.max()), np.float32)
+    weights = np.zeros((len(pairs), 2, 1, counts.max()), np.float32)
+    unmatched = np.zeros((len(pairs), width), np.float32)
+    # The middle layers know most about single words in their context.
+    middle = slice(layers // 3, max(layers - 1, 1))
+    middle_count = middle.stop - middle.start
+    for row, pair in enumerate(pairs):
+        # numpy's threads would go on spinning afterwards, on the cores that the encoder needs.
+        ours, theirs = (torch.from_numpy(side.units) for side in pair)
+        cosines = torch.bmm(ours, theirs.mT).numpy()
+        matching = cosines[middle].sum(axis=0) / middle_count
+        total = _UNMATCHED_DAMPING
+        for side, own in enumerate(pair):
+            best[row, side, :, : len(own.weights)] = cosines.max(axis=2 - side)
+            weights[row, side, 0, : len(own.weights)] = own.weights
+            gaps = (1 - matching.max(axis=1 - side)) ** 2
+            unmatched[row] += (gaps @ own.units[middle]).sum(axis=0)
+            total += gaps.sum()
+        unmatched[row] /= total * middle_count
+
+    sides = _coverage(best, weights, counts[..., None])
+    pooled = np.array([[side.pooled for side in pair] for pair in pairs])
+    whole = np.vecdot(*unit_vectors(pooled).swapaxes(0, 1)).mT
+    measures = np.concatenate([sides.min(axis=1), sides.max(axis=1), whole], axis=1)
+    return measures.reshape(len(pairs), -1), unmatched, pooled[:, :, -1, 0].sum(axis=1)
 
 
-def _read(sentences: SentenceEncoder, texts: Sequence[str]) -> dict[str, _Sentence]:
+def _coverage(best: Floats, weights: Floats, counts: NDArray[np.int64]) -> Floats:
+    """Sums up the best cosine of each token, by pair, side, measure and layer."""
+    # In 64 bits, or a sum would round by how much padding the neighbours bring.
+    wide = best.astype(np.float64)
+    worst_first = np.sort(wide).cumsum(axis=-1)
+
+    def mean_of_worst(count: NDArray[np.int64]) -> Any:
+        return np.take_along_axis(worst_first, count[..., None] - 1, axis=-1)[..., 0] / count
+
+    measures = [
+        mean_of_worst(counts),
+        np.vecdot(wide, weights) / weights.sum(axis=-1, dtype=np.float64),
+        worst_first[..., 0],
+        mean_of_worst(np.maximum(counts // 4, 1)),
+        np.log1p(np.vecdot(np.maximum(1 - wide, 0), weights)),
+        np.log1p(np.vecdot(np.maximum(wide - 0.5, 0), weights)),
+    ]
+    return np.stack(measures, axis=2).astype(np.float32)
+
+
+def _read(
+    sentences: SentenceEncoder, texts: Sequence[str]
+) -> Iterator[tuple[str, NDArray[np.int64], Floats]]:
+    """Each text with its token ids, and a copy of its states by layer and token."""
     (before, _), (after, _) = sentences.encoder.frame(1).gaps
-    read = {}
     for batch, ids, mask, output in sentences.run(texts, all_layers=True):
-        depth = len(output.hidden_states)
+        # An encoder that is cut down to its embeddings lists none.
+        hidden = output.hidden_states or [output.last_hidden_state]
+        depth = len(hidden)
         layers = np.linspace(0, depth - 1, min(depth, _MOST_LAYERS)).round().astype(int)
-        states = torch.stack([output.hidden_states[n] for n in layers], dim=1).cpu().numpy()
+        states, ids_here = (
+            [hidden[n].cpu().numpy() for n in layers],
+            ids.cpu().numpy(),
+        )
         for row, (position, length) in enumerate(zip(batch, mask.sum(dim=1).tolist(), strict=True)):
             # A sentence with no tokens of its own is stood in for by its first special token.
             has_own = length > len(before) + len(after)
             own = slice(len(before), length - len(after)) if has_own else slice(0, 1)
-            read[texts[position]] = ids[row, own].cpu().numpy(), states[row, :, own]
-    return read
+            yield (
+                texts[position],
+                ids_here[row, own],
+                np.array([layer[row, own] for layer in states]),
+            )

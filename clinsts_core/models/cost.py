@@ -89,4 +89,5 @@ def _size(encoder: str, most_layers: int | None) -> _Size:
             depth = int(config["num_hidden_layers"])
         except (OSError, ValueError, KeyError, TypeError):
             pass  # training says what is wrong with it
-    return _Size(12 * width**2 * min(depth, most_layers or depth), vocabulary * width)
+    kept = depth if most_layers is None else min(depth, most_layers)
+    return _Size(12 * width**2 * kept, vocabulary * width)

@@ -41,6 +41,8 @@ def student_encoder(teacher_encoder: str, language: Language) -> tuple[str, int 
     if teacher_encoder == _BEST_ENGLISH["sentence_encoder"]:
         return ENGLISH_ENCODER, None
     # Characters say much of what Japanese words mean; English needs the encoder for that.
+    if (teacher_encoder, language) == (MULTILINGUAL_ENCODER, "ja"):
+        return teacher_encoder, 0
     return teacher_encoder, 3 if language == "en" else 1
 
 

@@ -73,7 +73,9 @@ def fast_arithmetic() -> list[object]:
     return [8, largest_weight(), *map(metadata.version, ("numba", "onnxruntime"))]
 
 
-def _narrowed(module: Any) -> torch.nn.Module:
+def _narrowed(module: Any) -> Any:
+    if not module.config.num_hidden_layers:
+        return module
     if fast_bits() == 16:
         return MixedPrecisionEncoder(module)
     try:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from clinsts_core.models.scaling import Scaler
 MOST_ANCHORS = 6000
 RIDGE = 0.15
 _GAMMA = 0.5
+_ROWS_AT_ONCE = 512
 
 
 class Block(NamedTuple):
@@ -52,9 +54,8 @@ class KernelRidge:
         anchors = scaler.apply(features[chosen]).astype(np.float16)
         targets = np.column_stack([scores[chosen], soft_classes(scores[chosen])])
         gram = np.empty((len(anchors), len(anchors)))
-        wide = anchors.astype(np.float64)
-        for start in range(0, len(anchors), 512):
-            gram[start : start + 512] = _kernel(wide[start : start + 512], wide, layout)
+        for rows, similar in _Kernel(anchors, layout).in_parts(anchors):
+            gram[rows] = similar
         gram[np.diag_indices_from(gram)] += RIDGE
         offset = targets.mean(axis=0)
         weights = cho_solve(cho_factor(gram.T, overwrite_a=True), targets - offset)
@@ -62,11 +63,17 @@ class KernelRidge:
 
     def predict(self, features: NDArray[Any]) -> Matrix:
         """A row for each pair: its score, then a rough share for each class."""
-        similar = _kernel(self.scaler.apply(features), self.anchors.astype(np.float64), self.blocks)
-        return similar @ self.weights + self.offset
+        outputs = np.empty((len(features), len(self.offset)))
+        for rows, similar in self._kernel.in_parts(self.scaler.apply(features)):
+            outputs[rows] = similar @ self.weights + self.offset
+        return outputs
+
+    @cached_property
+    def _kernel(self) -> _Kernel:
+        return _Kernel(self.anchors, self.blocks)
 
     def to_arrays(self) -> storage.Arrays:
-        arrays = dict(vars(self))
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
         return {**storage.prefixed("scaler", arrays.pop("scaler").to_arrays()), **arrays}
 
     @classmethod
@@ -75,16 +82,51 @@ class KernelRidge:
         return cls(arrays["blocks"], scaler, arrays["anchors"], arrays["weights"], arrays["offset"])
 
 
-def _kernel(rows: Matrix, columns: Matrix, blocks: NDArray[np.float64]) -> Matrix:
-    shape, start = (len(rows), len(columns)), 0
-    apart, topical = np.zeros(shape), np.full(shape, 1 - blocks[:, 1] @ blocks[:, 2])
-    for width, weight, is_topic in blocks:
-        part = slice(start, start := start + int(width))
-        ours, theirs = rows[:, part], columns[:, part]
-        squares = (ours**2).sum(axis=1)[:, None] + (theirs**2).sum(axis=1) - 2 * ours @ theirs.T
-        if is_topic:
-            topical += weight * np.exp(-_GAMMA / width * squares)
-        else:
-            apart += weight / width * squares
-    kernel: Matrix = np.exp(-_GAMMA * np.sqrt(np.maximum(apart, 0))) * topical
-    return kernel
+class _Kernel:
+    """How like each anchor a row is."""
+
+    def __init__(self, anchors: NDArray[np.float16], blocks: NDArray[np.float64]) -> None:
+        widths, weights, is_topic = blocks[:, 0].astype(int), blocks[:, 1], blocks[:, 2] > 0
+        self._floor = 1 - float(weights @ is_topic)
+        self._measured = np.repeat(~is_topic, widths)
+        self._stretch = _GAMMA * np.sqrt(np.repeat(weights / widths, widths)[self._measured])
+        # A root magnifies errors near zero, so only these distances need 64 bits.
+        self._measures = _distances_to(anchors[:, self._measured] * self._stretch)
+        self._topics = []
+        for end, width, weight in zip(
+            widths.cumsum()[is_topic], widths[is_topic], weights[is_topic], strict=True
+        ):
+            part = slice(end - width, end)
+            exponents = _distances_to(anchors[:, part].astype(np.float32))
+            exponents *= -_GAMMA / width
+            exponents[:, -1] += np.log(weight)
+            self._topics.append((part, exponents))
+
+    def in_parts(self, rows: NDArray[Any]) -> Iterator[tuple[slice, Matrix]]:
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            yield part, self._of(rows[part])
+
+    def _of(self, rows: NDArray[Any]) -> Matrix:
+        similar: Matrix = _extended(rows[:, self._measured] * self._stretch) @ self._measures.T
+        np.sqrt(np.maximum(similar, 0, out=similar), out=similar)
+        np.exp(np.negative(similar, out=similar), out=similar)
+        if self._topics:
+            topical = np.full(similar.shape, self._floor, np.float32)
+            room = np.empty_like(topical)
+            for part, exponents in self._topics:
+                np.matmul(_extended(rows[:, part].astype(np.float32)), exponents.T, out=room)
+                topical += np.exp(room, out=room)
+            similar *= topical
+        return similar
+
+
+def _extended(rows: NDArray[Any]) -> NDArray[Any]:
+    squares = (rows**2).sum(axis=1, keepdims=True)
+    return np.hstack([rows, squares, np.ones_like(squares)])
+
+
+def _distances_to(anchors: NDArray[Any]) -> NDArray[Any]:
+    """An extended row times one of these is its squared distance from that anchor."""
+    squares = (anchors**2).sum(axis=1, keepdims=True)
+    return np.hstack([-2 * anchors, np.ones_like(squares), squares])

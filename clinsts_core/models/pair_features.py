@@ -15,8 +15,8 @@ from clinsts_core.models.kernel import Block
 from clinsts_core.models.lexical import feature_rows
 from clinsts_core.pairs import TextPair
 from clinsts_core.progress import Progress
-from clinsts_core.text.features import SKETCH_WIDTH, sketches
 from clinsts_core.text.profile import CACHED_PROFILES, Rarity
+from clinsts_core.text.sketches import SKETCH_WIDTH, sketches
 
 # The kernel is cheap and is fitted on all pairs in the end. Cutting the encoder's folds up for it
 # makes its out-of-fold errors, and so the intervals, more like those on new pairs.
@@ -57,8 +57,8 @@ class PairFeatures:
             chunk = pairs[start : start + _PAIRS_IN_CACHE]
             step = progress.part(start / len(pairs), (start + len(chunk)) / len(pairs))
             lexical.append(feature_rows(chunk, self.rarity, step))
-            hashed += [np.array(sketches(*pair, self.rarity), np.float32) for pair in chunk]
-        return np.concatenate(lexical), np.stack(hashed)
+            hashed.append(sketches(chunk, self.rarity))
+        return np.concatenate(lexical), np.concatenate(hashed)
 
     def to_arrays(self) -> storage.Arrays:
         aligner = storage.prefixed("aligner", self.aligner.to_arrays())

@@ -23,7 +23,10 @@ class Cues(NamedTuple):
 
 
 def find_cues(text: str) -> Cues:
-    tokens = tokenize(text)
+    return cues_among(tokenize(text))
+
+
+def cues_among(tokens: Sequence[Token]) -> Cues:
     forms = [token.dictionary_form or token.text for token in tokens]
     numbers = [
         (forms[place], _unit(tokens[place + 1 : place + 3]))

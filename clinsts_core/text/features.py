@@ -11,9 +11,7 @@ from collections.abc import Iterator, Sequence
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel, JaroWinkler, LCSseq, Levenshtein, Postfix, Prefix
 
-from clinsts_core.text.profile import WEIGHTED_VIEWS, Profile, Rarity, buckets, profile
-
-SKETCH_WIDTH = 512
+from clinsts_core.text.profile import WEIGHTED_VIEWS, Profile, Rarity, profile
 
 
 def lexical_features(first: str, second: str, rarity: Rarity) -> list[float]:
@@ -137,23 +135,3 @@ def _near_matches(one: Profile, other: Profile, rarity: Rarity) -> list[float]:
         covered.append(_share(found, math.fsum(weights)))
         missing.append(math.log1p(max(math.fsum(weights) - found, 0.0)))
     return sorted(covered) + sorted(missing)
-
-
-def sketches(first: str, second: str, rarity: Rarity) -> list[list[float]]:
-    """Which letters and bigrams differ, and which bigrams are shared, as hashed unit vectors."""
-    ours, theirs = profile(first).views, profile(second).views
-    return [
-        _sketch("letters", ours["letters"] ^ theirs["letters"], rarity),
-        _sketch("bigrams", ours["bigrams"] ^ theirs["bigrams"], rarity),
-        _sketch("bigrams", ours["bigrams"] & theirs["bigrams"], rarity),
-    ]
-
-
-def _sketch(view: str, items: frozenset[str], rarity: Rarity) -> list[float]:
-    sums, listed = [0.0] * SKETCH_WIDTH, sorted(items)
-    signed_places = buckets(view, listed, 2 * SKETCH_WIDTH)
-    for signed_place, weight in zip(signed_places, rarity.weigh(view, listed), strict=True):
-        negative, place = divmod(signed_place, SKETCH_WIDTH)
-        sums[place] += -weight if negative else weight
-    length = math.hypot(*sums) or 1.0
-    return [part / length for part in sums]

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 import re
-import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from zlib import crc32
 
-from clinsts_core.text.cues import Cues, find_cues
-from clinsts_core.text.tokens import tokenize
+from clinsts_core.text.cues import Cues, cues_among
+from clinsts_core.text.tokens import tokenize_afresh
 
 WEIGHTED_VIEWS = ("letters", "bigrams", "trigrams", "content", "body")
 # Edit distances take quadratic time, and a pasted document must not stall a run.
@@ -38,30 +38,42 @@ class Profile:
 
 @lru_cache(maxsize=CACHED_PROFILES)
 def profile(text: str) -> Profile:
-    everything = tokenize(text[:LONGEST_TEXT])
+    # Keeping the tokens too would double what the garbage collector has to visit.
+    everything = tokenize_afresh(text[:LONGEST_TEXT])
     colons = [token.end for token in everything[:_LONGEST_HEADING] if token.text == ":"]
     body_start = colons[0] if colons else 0
     tokens = [token for token in everything if token.kind != "punctuation"]
     shapes = [_NUMBER_MARK if token.kind == "number" else token.text for token in tokens]
     masked = "".join(shapes)
     heading_size = sum(token.start < body_start for token in tokens)
-    lemmas = tuple(token.lemma for token in tokens)
-    content = [token for token in tokens if token.kind in ("word", "predicate")]
-    cues = find_cues(text[:LONGEST_TEXT])
+    lemmas = tuple([token.lemma for token in tokens])
+    by_kind: defaultdict[str, list[str]] = defaultdict(list)
+    content, body, loanwords, numbers = [], [], [], []
+    for token, lemma in zip(tokens, lemmas, strict=True):
+        by_kind[token.kind].append(lemma)
+        if token.kind in ("word", "predicate"):
+            content.append(lemma)
+            if token.start >= body_start:
+                body.append(lemma)
+            if _LOANWORD.fullmatch(token.text):
+                loanwords.append(token.text)
+        elif token.kind == "number" and token.start >= body_start:
+            numbers.append(lemma)
+    cues = cues_among(everything)
     views: dict[str, Iterable[str]] = {
         "letters": masked,
         "bigrams": ngrams(masked, 2),
         "trigrams": ngrams(masked, 3),
-        "content": (token.lemma for token in content),
-        "body": (token.lemma for token in content if token.start >= body_start),
+        "content": content,
+        "body": body,
         "kanji": _KANJI.findall(masked),
         "lemmas": lemmas,
         "lemma pairs": map(" ".join, pairwise(lemmas)),
-        "nouns": (token.lemma for token in tokens if token.kind == "word"),
-        "predicates": (token.lemma for token in tokens if token.kind == "predicate"),
-        "function words": (token.lemma for token in tokens if token.kind == "function"),
-        "loanwords": (token.text for token in content if _LOANWORD.fullmatch(token.text)),
-        "numbers": (t.lemma for t in tokens[heading_size:] if t.kind == "number"),
+        "nouns": by_kind["word"],
+        "predicates": by_kind["predicate"],
+        "function words": by_kind["function"],
+        "loanwords": loanwords,
+        "numbers": numbers,
         "quantities": map(" ".join, cues.quantities),
         "units": cues.units,
         "sides": cues.sides,
@@ -70,7 +82,7 @@ def profile(text: str) -> Profile:
         plain="".join(token.text for token in tokens),
         masked=masked,
         lemmas=lemmas,
-        content=tuple(token.lemma for token in content),
+        content=tuple(content),
         heading="".join(shapes[:heading_size]),
         body="".join(shapes[heading_size:]),
         cues=cues,
@@ -85,8 +97,8 @@ def ngrams(text: str, size: int) -> list[str]:
 
 def buckets(view: str, items: Iterable[str], count: int) -> list[int]:
     """Hashes that are the same in every process, so that a model need store no words."""
-    start = zlib.crc32(f"{view} ".encode())
-    return [zlib.crc32(item.encode(), start) % count for item in items]
+    start = crc32(f"{view} ".encode())
+    return [crc32(item.encode(), start) % count for item in items]
 
 
 @dataclass(frozen=True)

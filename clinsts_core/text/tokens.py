@@ -6,6 +6,7 @@ import re
 import threading
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 from clinsts_core.text import words
@@ -14,6 +15,9 @@ from clinsts_core.text.normalize import normalize_with_spans
 
 # "predicate" is a Japanese verb or adjective; English content words are all "word".
 TokenKind = Literal["word", "predicate", "function", "number", "punctuation"]
+
+# A token's fields, with its place in the normalised text.
+_Found = tuple[str, int, int, TokenKind, str | None]
 
 _TOKEN = re.compile(
     r"(?P<number>(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:\^[-+]?\d+)?|(?<![\w.])\.\d+)"
@@ -50,20 +54,22 @@ class Token(NamedTuple):
         return self.kind in ("word", "predicate", "number")
 
 
-@lru_cache(maxsize=8192)
-def tokenize(text: str) -> tuple[Token, ...]:
+def tokenize_afresh(text: str) -> tuple[Token, ...]:
     """Safe to call from several threads. Japanese is split by MeCab with UniDic."""
     normal, spans = normalize_with_spans(text)
     found = list(_japanese_tokens(normal)) if is_japanese(normal) else []
     rest = list(normal)
-    for token in found:
-        rest[token.start : token.end] = " " * (token.end - token.start)
+    for _, start, end, _, _ in found:
+        rest[start:end] = " " * (end - start)
     found.extend(_plain_token(match) for match in _TOKEN.finditer("".join(rest)))
-    found.sort(key=lambda token: token.start)
+    found.sort(key=itemgetter(1))
     return tuple(
         Token(word, spans[start][0], spans[end - 1][1], kind, form)
         for word, start, end, kind, form in found
     )
+
+
+tokenize = lru_cache(maxsize=8192)(tokenize_afresh)
 
 
 def content_words(text: str) -> list[str]:
@@ -71,22 +77,22 @@ def content_words(text: str) -> list[str]:
     return [token.lemma for token in tokenize(text) if token.is_content]
 
 
-def _plain_token(match: re.Match[str]) -> Token:
+def _plain_token(match: re.Match[str]) -> _Found:
     word, span = match[0].lower(), match.span()
     if match.lastgroup == "number":
-        return Token(word, *span, "number", _plain_number(word))
+        return word, *span, "number", _plain_number(word)
     if match.lastgroup == "punctuation":
-        return Token(word, *span, "punctuation", word)
+        return word, *span, "punctuation", word
     if word in words.NUMBER_WORDS:
-        return Token(word, *span, "number", words.NUMBER_WORDS[word])
+        return word, *span, "number", words.NUMBER_WORDS[word]
     if word.endswith("n't") or word == "cannot":
-        return Token(word, *span, "word", "not")
+        return word, *span, "word", "not"
     stem = word.partition("'")[0] if word.endswith(words.CLITICS) else word
     if stem in words.STOP_WORDS:
-        return Token(word, *span, "function", stem)
+        return word, *span, "function", stem
     if stem in words.SIDES or stem in words.UNITS:
-        return Token(word, *span, "word", words.UNITS.get(stem, stem))
-    return Token(word, *span, "word", None if stem == word else stem)
+        return word, *span, "word", words.UNITS.get(stem, stem)
+    return word, *span, "word", None if stem == word else stem
 
 
 def _plain_number(written: str) -> str:
@@ -98,30 +104,38 @@ def _plain_number(written: str) -> str:
     return digits if digits[:1].isdecimal() else f"0{digits}"
 
 
-def _japanese_tokens(normal: str) -> Iterator[Token]:
+def _japanese_tokens(normal: str) -> Iterator[_Found]:
     for offset in range(0, len(normal), _LONGEST_MECAB_INPUT):
         with _TAGGER_LOCK:
             # As text, since fugashi's nodes keep every word that they have ever seen.
             parsed = _tagger().parse(normal[offset : offset + _LONGEST_MECAB_INPUT])
-        nodes = [line.rsplit("\t", 1) for line in parsed.split("\n")[:-1]]
         end = offset
-        for surface, features in nodes:
+        for surface, reading in map(_read_node, parsed.split("\n")[:-1]):
             start = normal.index(surface, end)
             end = start + len(surface)
-            if is_japanese(surface):
-                yield _japanese_token(surface.lower(), start, end, features.split(","))
+            if reading:
+                yield reading[0], start, end, reading[1], reading[2]
 
 
-def _japanese_token(word: str, start: int, end: int, features: list[str]) -> Token:
+@lru_cache(maxsize=512)
+def _read_node(line: str) -> tuple[str, tuple[str, TokenKind, str] | None]:
+    """A line of MeCab's: the word as written and, if it is Japanese, its text, kind and lemma."""
+    surface, features = line.rsplit("\t", 1)
+    if not is_japanese(surface):
+        return surface, None
+    return surface, (surface.lower(), *_kind_and_lemma(surface.lower(), features.split(",")))
+
+
+def _kind_and_lemma(word: str, features: list[str]) -> tuple[TokenKind, str]:
     # UniDic tells homographs apart with a suffix after a hyphen. Unknown words have no lemma.
     lemma = (features[7].partition("-")[0] if len(features) > 7 else "") or word
     if features[1] == "数詞" and word in words.NUMBER_WORDS:
-        return Token(word, start, end, "number", words.NUMBER_WORDS[word])
+        return "number", words.NUMBER_WORDS[word]
     if lemma in words.JAPANESE_NEGATING_ENDINGS and features[0] in ("助動詞", "形容詞"):
-        return Token(word, start, end, "predicate", "ない")
+        return "predicate", "ない"
     if lemma in words.STOP_WORDS:
-        return Token(word, start, end, "function", lemma)
-    return Token(word, start, end, _KIND_OF_PART.get(features[0], "word"), lemma)
+        return "function", lemma
+    return _KIND_OF_PART.get(features[0], "word"), lemma
 
 
 @cache

@@ -6,6 +6,7 @@ from clinsts_core.errors import InputError
 from clinsts_core.models import distilled
 from clinsts_core.models.base import Predictions
 from clinsts_core.models.best import Best
+from clinsts_core.models.fast import accelerated
 from clinsts_core.models.registry import load_model
 from tests.models.material import assert_same, labelled, pearson, quick_model
 
@@ -36,6 +37,19 @@ def test_a_student_follows_its_teacher_and_is_saved_without_it(teacher, tmp_path
     assert pearson(found.scores, load_model(teacher).predict(NEW_PAIRS).scores) > 0.95
     assert (found.low <= found.scores).all() and (found.scores <= found.high).all()
     assert not (tmp_path / "base").exists()
+
+
+def test_a_student_of_embeddings_alone_is_saved_and_is_its_own_fast_twin(
+    teacher, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(distilled, "student_encoder", lambda own, _: (own, 0))
+    student_of(teacher).save(tmp_path)
+    student = load_model(tmp_path)
+    found = student.predict(NEW_PAIRS).scores
+    assert student.card()["layers"] == 0
+    assert pearson(found, load_model(teacher).predict(NEW_PAIRS).scores) > 0.95
+    assert accelerated(student).predict(NEW_PAIRS).scores.tolist() == found.tolist()
+    assert student.pair_states(NEW_PAIRS).std(axis=0).all()
 
 
 def test_the_teacher_moves_the_student_but_no_held_out_prediction(teacher, monkeypatch):
