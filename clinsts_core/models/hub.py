@@ -145,10 +145,16 @@ def _fetch(name: str, files: list[str]) -> None:
     from huggingface_hub import hf_hub_download, snapshot_download
     from huggingface_hub.errors import LocalEntryNotFoundError
 
-    with suppress(LocalEntryNotFoundError):
-        snapshot_download(name, allow_patterns=files)
-    if find_encoder(name) is None:
-        # A mirror may serve files and list no folders. Without its config, which comes last, a
-        # broken download does not pass for a model.
+    try:
+        with suppress(LocalEntryNotFoundError):
+            snapshot_download(name, allow_patterns=files)
+            if find_encoder(name) is not None:
+                return
+        # A mirror may serve files and list no folders.
         for file in sorted(files, key=lambda file: file == "config.json"):
             hf_hub_download(name, file)
+    except BaseException:
+        # Or the next attempt would take what is there for the whole model.
+        if (partial := find_encoder(name)) is not None:
+            (partial / "config.json").unlink()
+        raise

@@ -17,7 +17,8 @@ from clinsts_core.errors import InputError
 
 Arrays = dict[str, NDArray[Any]]
 
-FORMAT = 1
+# Format 2 adds encoders with no layers. Other models stay in 1, which every release reads.
+FORMAT = 2
 MANIFEST = "model.json"
 _DAMAGE = (
     OSError,
@@ -53,7 +54,8 @@ def under(prefix: str, arrays: Mapping[str, NDArray[Any]]) -> Arrays:
 
 
 def write_manifest(folder: Path, content: Mapping[str, Any]) -> None:
-    text = json.dumps({"format": FORMAT, **content}, indent=2, allow_nan=False)
+    needed = 2 if content["facts"].get("layers") == 0 else 1
+    text = json.dumps({"format": needed, **content}, indent=2, allow_nan=False)
     (folder / MANIFEST).write_text(text, encoding="utf-8")
 
 

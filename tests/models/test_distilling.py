@@ -8,6 +8,7 @@ from clinsts_core.models.base import Predictions
 from clinsts_core.models.best import Best
 from clinsts_core.models.fast import accelerated
 from clinsts_core.models.registry import load_model
+from clinsts_core.models.storage import read_manifest
 from tests.models.material import assert_same, labelled, pearson, quick_model
 
 PAIRS, SCORES = labelled(60)
@@ -47,6 +48,7 @@ def test_a_student_of_embeddings_alone_is_saved_and_is_its_own_fast_twin(
     student = load_model(tmp_path)
     found = student.predict(NEW_PAIRS).scores
     assert student.card()["layers"] == 0
+    assert [read_manifest(folder)["format"] for folder in (teacher, tmp_path)] == [1, 2]
     assert pearson(found, load_model(teacher).predict(NEW_PAIRS).scores) > 0.95
     assert accelerated(student).predict(NEW_PAIRS).scores.tolist() == found.tolist()
     assert student.pair_states(NEW_PAIRS).std(axis=0).all()

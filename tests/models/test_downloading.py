@@ -1,4 +1,4 @@
-"""Downloads from a small mirror that serves a model's facts and files, and nothing else."""
+"""Downloads from a small mirror that serves one model."""
 
 import hashlib
 import json
@@ -20,11 +20,15 @@ LOCATE = (
 
 class Mirror(BaseHTTPRequestHandler):
     def do_HEAD(self):
-        file = self.path.partition("/ward/bert/resolve/main/")[2]
+        file = self.path.rpartition("/")[2]
         body = file.encode() if file in self.server.files else b""
-        if self.path.partition("?")[0] == "/api/models/ward/bert":
-            listing = [{"rfilename": name} for name in LISTED]
-            body = json.dumps({"id": "ward/bert", "siblings": listing}).encode()
+        facts = {"id": "ward/bert", "sha": COMMIT, "siblings": [{"rfilename": f} for f in LISTED]}
+        tree = [{"type": "file", "path": f, "size": len(f), "oid": COMMIT} for f in LISTED]
+        answers = {"": facts}
+        if self.server.lists_folders:
+            answers |= {"/revision/main": facts, f"/tree/{COMMIT}": tree}
+        if (asked := self.path.partition("?")[0].removeprefix("/api/models/ward/bert")) in answers:
+            body = json.dumps(answers[asked]).encode()
         self.send_response(200 if body else 404)
         self.send_header("Content-Length", str(len(body)))
         self.send_header("X-Repo-Commit", COMMIT)
@@ -44,7 +48,9 @@ def mirror():
         server.shutdown()
 
 
-def test_a_broken_download_is_taken_up_again_and_fetches_no_code(mirror, tmp_path):
+@pytest.mark.parametrize("lists_folders", [True, False])
+def test_a_broken_download_is_taken_up_again_and_fetches_no_code(mirror, tmp_path, lists_folders):
+    mirror.lists_folders = lists_folders
     address = f"http://127.0.0.1:{mirror.server_port}"
     environment = {"HF_ENDPOINT": address, "HF_HOME": str(tmp_path), "NO_PROXY": "127.0.0.1"}
     mirror.files = set(LISTED) - {"model-2.safetensors"}

@@ -38,7 +38,8 @@ def fastest_model(
     A run with too few of those here, such as an imported one, is checked on `upcoming` pairs too.
     """
     model = model_of(workspace, name)
-    if model.settings.kind == "lexical" or model.facts.get("layers") == 0 or not upcoming:
+    own = model.base if model.settings.graph and model.base else model
+    if own.settings.kind == "lexical" or own.facts.get("layers") == 0 or not upcoming:
         return Choice(model, exact=True)
     from clinsts_core.models.encoder import NoFastPathError
     from clinsts_core.models.fast import accelerated, fast_bits
