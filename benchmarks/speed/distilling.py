@@ -5,26 +5,30 @@ from __future__ import annotations
 from pathlib import Path
 
 from benchmarks.speed.models import distinct_test_pairs, pearson, trained
-from benchmarks.speed.timing import pairs_a_second
+from benchmarks.speed.timing import REPEATS, pairs_a_second
 from benchmarks.table import Row
+from clinsts_core.models.base import Model
 from clinsts_core.models.fast import accelerated
 from clinsts_core.pairs import TextPair
 from clinsts_core.text.profile import profile
 
 
-def speed_and_r(kind: str, data: Path, work: Path) -> tuple[float, float]:
-    model, (pairs, truth) = accelerated(trained(kind, data, work)), distinct_test_pairs(data)
+def speed_and_r(model: Model, pairs: list[TextPair], truth: list[float]) -> tuple[float, float]:
     scores: list[float] = []
 
     def score_afresh(some: list[TextPair]) -> None:
         profile.cache_clear()
         scores[:] = model.predict(some).scores
 
-    return pairs_a_second(score_afresh, pairs), pearson(scores, truth)
+    return pairs_a_second(score_afresh, pairs, repeats=1), pearson(scores, truth)
 
 
 def measure(data: Path, work: Path) -> list[Row]:
-    (theirs, their_r), (ours, our_r) = (speed_and_r(k, data, work) for k in ("best", "distilled"))
+    models = [accelerated(trained(kind, data, work)) for kind in ("best", "distilled")]
+    test = distinct_test_pairs(data)
+    # By turns, so that a slow spell of the machine does not fall on one side alone.
+    rounds = [[speed_and_r(model, *test) for model in models] for _ in range(REPEATS)]
+    (theirs, their_r), (ours, our_r) = map(max, zip(*rounds, strict=True))
     return [
         Row(
             "scoring with `best` distilled",

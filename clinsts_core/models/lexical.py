@@ -23,16 +23,16 @@ from clinsts_core.text.profile import Rarity
 TREES = 100
 # Beyond this many pairs each tree sees a sample, which bounds the time and the size on disk.
 MOST_PAIRS_A_TREE = 10_000
+_PAIRS_AT_ONCE = 256
 _WEIGHTS_FILE = "lexical.safetensors"
 
 
 def feature_rows(pairs: Sequence[TextPair], rarity: Rarity, progress: Progress = SILENT) -> Floats:
     rows = []
-    for done, pair in enumerate(pairs):
-        if done % 256 == 0:
-            progress.report(done / len(pairs), "Comparing words")
-        rows.append(np.array(lexical_features(*pair, rarity), dtype=np.float32))
-    return np.stack(rows)
+    for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+        progress.report(start / len(pairs), "Comparing words")
+        rows.append(lexical_features(pairs[start : start + _PAIRS_AT_ONCE], rarity))
+    return np.concatenate(rows)
 
 
 def grow_forest(features: Floats, scores: Floats, seed: int) -> Forest:
@@ -111,7 +111,7 @@ class LexicalModel(Model):
 
     def _save(self, folder: Path) -> None:
         arrays = {
-            "rarity": np.array(self._rarity.weights),
+            "rarity": self._rarity.weights,
             **storage.prefixed("forest", self._regressors.forest.to_arrays()),
             **storage.prefixed("kernel", self._regressors.kernel.to_arrays()),
             **storage.prefixed("rule", self._rule.to_arrays()),
@@ -120,7 +120,7 @@ class LexicalModel(Model):
 
     def _load(self, folder: Path) -> None:
         arrays = storage.load_arrays(folder / _WEIGHTS_FILE)
-        self._rarity = Rarity(arrays["rarity"].tolist())
+        self._rarity = Rarity(arrays["rarity"])
         self._regressors = _Regressors(
             Forest(**storage.under("forest", arrays)),
             KernelRidge.from_arrays(storage.under("kernel", arrays)),

@@ -62,8 +62,8 @@ class PairFeatures:
 
     def to_arrays(self) -> storage.Arrays:
         aligner = storage.prefixed("aligner", self.aligner.to_arrays())
-        return {"rarity": np.array(self.rarity.weights), **aligner}
+        return {"rarity": self.rarity.weights, **aligner}
 
     @classmethod
     def from_arrays(cls, arrays: storage.Arrays) -> PairFeatures:
-        return cls(Rarity(arrays["rarity"].tolist()), Aligner(**storage.under("aligner", arrays)))
+        return cls(Rarity(arrays["rarity"]), Aligner(**storage.under("aligner", arrays)))

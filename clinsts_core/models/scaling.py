@@ -27,8 +27,9 @@ class Scaler:
         return cls(features.mean(axis=0, dtype=np.float64), factor)
 
     def apply(self, features: NDArray[Any]) -> NDArray[np.float64]:
-        scaled: NDArray[np.float64] = (features - self.mean) * self.factor
-        return scaled.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)
+        scaled: NDArray[np.float64] = features - self.mean
+        scaled *= self.factor
+        return scaled.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS, out=scaled)
 
     def to_arrays(self) -> Arrays:
         return dict(vars(self))

@@ -35,15 +35,16 @@ def cues_among(tokens: Sequence[Token]) -> Cues:
     ]
     return Cues(
         negations=tuple(form for form in forms if form in words.NEGATIONS),
-        sides=tuple(filter(None, (_side(token.text) for token in tokens))),
+        sides=tuple(map(words.SIDES.__getitem__, _side_words(tokens))),
         numbers=tuple(number for number, _ in numbers),
         quantities=tuple((number, unit) for number, unit in numbers if unit),
     )
 
 
-def _side(word: str) -> str | None:
+def _side_words(tokens: Sequence[Token]) -> list[str]:
     # UniDic keeps compounds such as 右肺 whole. With 両, many (両親, 両群) name no side.
-    return words.SIDES.get(word) or (words.SIDES[word[0]] if word[0] in "左右" else None)
+    found = [token.text for token in tokens if token.text in words.SIDES or token.text[0] in "左右"]
+    return [word if word in words.SIDES else word[0] for word in found]
 
 
 def _unit(following: Sequence[Token]) -> str | None:

@@ -8,23 +8,46 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel, JaroWinkler, LCSseq, Levenshtein, Postfix, Prefix
 
+from clinsts_core.pairs import TextPair
+from clinsts_core.text.overlaps import BOTH, HOLDERS, items_of
 from clinsts_core.text.profile import WEIGHTED_VIEWS, Profile, Rarity, profile
 
+_Numbers = NDArray[np.float64]
 
-def lexical_features(first: str, second: str, rarity: Rarity) -> list[float]:
-    one, other = profile(first), profile(second)
-    features = [*_lengths(one, other), *_edits(one, other), *_cues(one, other)]
-    for view in one.views:
-        features += _overlap(one.views[view], other.views[view])
+
+def lexical_features(pairs: Sequence[TextPair], rarity: Rarity) -> NDArray[np.float32]:
+    """A row for each of one or more pairs."""
+    profiles = [(profile(first), profile(second)) for first, second in pairs]
+    counts, weighted = [], []
     for view in WEIGHTED_VIEWS:
-        features += _weighted_overlap(view, one.views[view], other.views[view], rarity)
-    for ours, theirs in ((one.masked, other.masked), (one.content, other.content)):
-        features += _gaps(ours, theirs)
-    features += _near_matches(one, other, rarity)
-    return features
+        items = items_of(view, profiles)
+        cells, weights = items.pair * len(HOLDERS) + items.holder, rarity.weights[items.bucket]
+        sizes, sums, peaks = tallies = np.zeros((3, len(pairs) * len(HOLDERS)))
+        np.add.at(sizes, cells, 1.0)
+        np.add.at(sums, cells, weights)
+        np.maximum.at(peaks, cells, weights)
+        sizes, sums, peaks = tallies.reshape(3, len(pairs), -1).mT
+        counts.append(sizes)
+        weighted += [*_overlap(sums), peaks[BOTH], *np.sort(peaks[:BOTH], axis=0)]
+    for view in profiles[0][0].views:
+        if view not in WEIGHTED_VIEWS:
+            counts.append(
+                _counts([(one.views[view], other.views[view]) for one, other in profiles])
+            )
+    before = [[*_lengths(*pair), *_edits(*pair), *_cues(*pair)] for pair in profiles]
+    after = [
+        _gaps(one.masked, other.masked)
+        + _gaps(one.content, other.content)
+        + _near_matches(one, other, rarity)
+        for one, other in profiles
+    ]
+    plain = [column for sizes in counts for column in _overlap(sizes)]
+    return np.column_stack([before, *plain, *weighted, after]).astype(np.float32)
 
 
 def _share(part: float, whole: float) -> float:
@@ -73,33 +96,18 @@ def _ratio(first: str, second: str) -> float:
     return _share(low, high)
 
 
-def _overlap(ours: frozenset[str], theirs: frozenset[str]) -> list[float]:
-    shared = len(ours & theirs)
-    fewer, more = sorted((len(ours), len(theirs)))
-    return [
-        _share(shared, fewer),
-        _share(shared, more),
-        math.log1p(shared),
-        math.log1p(fewer - shared),
-        math.log1p(more - shared),
-    ]
+def _counts(pairs: Sequence[tuple[frozenset[str], frozenset[str]]]) -> _Numbers:
+    """By holder and pair."""
+    shared = np.array([len(ours & theirs) for ours, theirs in pairs], np.float64)
+    return np.stack([*([len(pair[side]) for pair in pairs] - shared for side in (0, 1)), shared])
 
 
-def _weighted_overlap(
-    view: str, ours: frozenset[str], theirs: frozenset[str], rarity: Rarity
-) -> list[float]:
-    # fsum, because a set's order differs from one process to the next.
-    shared = rarity.weigh(view, ours & theirs)
-    own = rarity.weigh(view, ours - theirs), rarity.weigh(view, theirs - ours)
-    common = math.fsum(shared)
-    less, more = sorted(map(math.fsum, own))
-    return [
-        _share(common, common + less),
-        _share(common, common + more),
-        *map(math.log1p, (common, less, more)),
-        max(shared, default=0.0),
-        *sorted(max(weights, default=0.0) for weights in own),
-    ]
+def _overlap(amounts: _Numbers) -> list[_Numbers]:
+    """From how much each holder has of each pair."""
+    shared, own = amounts[BOTH], np.sort(amounts[:BOTH], axis=0)
+    wholes = shared + own
+    shares = np.divide(shared, wholes, out=np.ones_like(wholes), where=wholes > 0)
+    return [*shares, np.log1p(shared), *np.log1p(own)]
 
 
 def _gaps(ours: Sequence[str], theirs: Sequence[str]) -> list[float]:

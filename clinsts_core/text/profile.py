@@ -5,16 +5,21 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 from zlib import crc32
 
+import numpy as np
+from numpy.typing import NDArray
+
 from clinsts_core.text.cues import Cues, cues_among
 from clinsts_core.text.tokens import tokenize_afresh
 
-WEIGHTED_VIEWS = ("letters", "bigrams", "trigrams", "content", "body")
+# Runs of so many letters of the masked text. A profile's own views are of words.
+LETTER_VIEWS = {"letters": 1, "bigrams": 2, "trigrams": 3}
+WEIGHTED_VIEWS = (*LETTER_VIEWS, "content", "body")
 # Edit distances take quadratic time, and a pasted document must not stall a run.
 LONGEST_TEXT = 2000
 CACHED_PROFILES = 1024
@@ -34,6 +39,10 @@ class Profile:
     body: str
     cues: Cues
     views: Mapping[str, frozenset[str]]
+
+    def distinct(self, view: str) -> frozenset[str]:
+        size = LETTER_VIEWS.get(view)
+        return frozenset(ngrams(self.masked, size)) if size else self.views[view]
 
 
 @lru_cache(maxsize=CACHED_PROFILES)
@@ -61,9 +70,6 @@ def profile(text: str) -> Profile:
             numbers.append(lemma)
     cues = cues_among(everything)
     views: dict[str, Iterable[str]] = {
-        "letters": masked,
-        "bigrams": ngrams(masked, 2),
-        "trigrams": ngrams(masked, 3),
         "content": content,
         "body": body,
         "kanji": _KANJI.findall(masked),
@@ -95,10 +101,10 @@ def ngrams(text: str, size: int) -> list[str]:
     return [text[start : start + size] for start in range(max(len(text) - size + 1, bool(text)))]
 
 
-def buckets(view: str, items: Iterable[str], count: int) -> list[int]:
+def buckets(view: str, items: Iterable[str]) -> list[int]:
     """Hashes that are the same in every process, so that a model need store no words."""
     start = crc32(f"{view} ".encode())
-    return [crc32(item.encode(), start) % count for item in items]
+    return [crc32(item.encode(), start) % Rarity.BUCKETS for item in items]
 
 
 @dataclass(frozen=True)
@@ -107,7 +113,7 @@ class Rarity:
 
     BUCKETS = 2**18
 
-    weights: Sequence[float]
+    weights: NDArray[np.float64]
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Rarity:
@@ -116,12 +122,12 @@ class Rarity:
             bucket
             for text in distinct
             for view in WEIGHTED_VIEWS
-            for bucket in buckets(view, profile(text).views[view], cls.BUCKETS)
+            for bucket in buckets(view, profile(text).distinct(view))
         )
         # A training word has always been seen once or twice, and a new word never: counting all
         # three alike keeps the features of training pairs and of new pairs on one footing.
         total = len(distinct) + 3
-        return cls([math.log(total / max(counts.get(at, 0), 2)) for at in range(cls.BUCKETS)])
+        return cls(np.array([math.log(total / max(counts[at], 2)) for at in range(cls.BUCKETS)]))
 
     def weigh(self, view: str, items: Iterable[str]) -> list[float]:
-        return [self.weights[bucket] for bucket in buckets(view, items, self.BUCKETS)]
+        return list(map(self.weights.item, buckets(view, items)))

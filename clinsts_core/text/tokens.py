@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Iterator
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache, partial
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
@@ -16,7 +16,7 @@ from clinsts_core.text.normalize import normalize_with_spans
 # "predicate" is a Japanese verb or adjective; English content words are all "word".
 TokenKind = Literal["word", "predicate", "function", "number", "punctuation"]
 
-# A token's fields, with its place in the normalised text.
+# A token's fields.
 _Found = tuple[str, int, int, TokenKind, str | None]
 
 _TOKEN = re.compile(
@@ -54,6 +54,10 @@ class Token(NamedTuple):
         return self.kind in ("word", "predicate", "number")
 
 
+# Token's own constructor is written in Python, and takes three times as long.
+_as_token: Callable[[_Found], Token] = partial(tuple.__new__, Token)
+
+
 def tokenize_afresh(text: str) -> tuple[Token, ...]:
     """Safe to call from several threads. Japanese is split by MeCab with UniDic."""
     normal, spans = normalize_with_spans(text)
@@ -63,10 +67,10 @@ def tokenize_afresh(text: str) -> tuple[Token, ...]:
         rest[start:end] = " " * (end - start)
     found.extend(_plain_token(match) for match in _TOKEN.finditer("".join(rest)))
     found.sort(key=itemgetter(1))
-    return tuple(
-        Token(word, spans[start][0], spans[end - 1][1], kind, form)
-        for word, start, end, kind, form in found
-    )
+    placed = [
+        (word, spans[at][0], spans[end - 1][1], kind, form) for word, at, end, kind, form in found
+    ]
+    return tuple(map(_as_token, placed))
 
 
 tokenize = lru_cache(maxsize=8192)(tokenize_afresh)

@@ -58,7 +58,7 @@ def test_alignments_of_pairs_of_unlike_lengths(tiny):
 
 
 def test_sketches_hold_signed_rarities_at_hashed_places():
-    rarity = Rarity(np.linspace(1, 9, Rarity.BUCKETS).tolist())
+    rarity = Rarity(np.linspace(1, 9, Rarity.BUCKETS))
     expected = np.zeros((3, 512))
     keys = [["letters c", "letters d"], ["bigrams bc", "bigrams bd"], ["bigrams ab"]]
     for row, own in zip(expected, keys, strict=True):
