@@ -47,7 +47,7 @@ class Profile:
 
 @lru_cache(maxsize=CACHED_PROFILES)
 def profile(text: str) -> Profile:
-    # Keeping the tokens too would double what the garbage collector has to visit.
+    # Keeping the tokens too would give the garbage collector more to visit.
     everything = tokenize_afresh(text[:LONGEST_TEXT])
     colons = [token.end for token in everything[:_LONGEST_HEADING] if token.text == ":"]
     body_start = colons[0] if colons else 0

@@ -54,7 +54,7 @@ class Token(NamedTuple):
         return self.kind in ("word", "predicate", "number")
 
 
-# Token's own constructor is written in Python, and takes three times as long.
+# Token's own constructor is written in Python, and so is slower.
 _as_token: Callable[[_Found], Token] = partial(tuple.__new__, Token)
 
 
